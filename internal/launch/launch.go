@@ -1,14 +1,14 @@
-// Package launch becomes agy, or runs it as a child in a way that looks the
-// same from outside.
+// Package launch starts every program that the wrapper runs. It becomes agy, or
+// runs it as a child in a way that looks the same from outside.
 package launch
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -19,7 +19,13 @@ import (
 type Command struct {
 	Path string
 	Args []string // without the program's name
-	Env  []string
+	// Env is nil for this process's own environment.
+	Env []string
+	// Dir is where a child starts, or "" for the working directory.
+	Dir string
+	// Detached keeps a child away from the terminal, in a session of its own.
+	// Whatever it leaves running in that session is killed when it ends.
+	Detached bool
 }
 
 func (c Command) argv() []string { return append([]string{c.Path}, c.Args...) }
@@ -35,7 +41,7 @@ func whenNotBusy(start func() error) error {
 	return err
 }
 
-// explain turns a failure to start into an error that names the fix.
+// explain turns a failure to start agy into an error that names the fix.
 func (c Command) explain(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
@@ -70,6 +76,14 @@ type Status struct {
 // OK reports whether the process exited with 0.
 func (s Status) OK() bool { return s == Status{} }
 
+// String words the status as [os.ProcessState] does.
+func (s Status) String() string {
+	if s.Signal != 0 {
+		return "signal: " + s.Signal.String()
+	}
+	return fmt.Sprintf("exit status %d", s.Code)
+}
+
 // Mirror ends this process the way the child ended. It returns the code to
 // exit with, unless it dies of the child's signal: only real death by SIGINT
 // ends a shell's loop.
@@ -79,142 +93,4 @@ func (s Status) Mirror() int {
 	}
 	raise(s.Signal)
 	return 128 + int(s.Signal)
-}
-
-// A Supervisor passes this process's signals on to its child of the moment.
-// The child stays in the caller's process group, which leaves job control to
-// the kernel and keeps the child within reach of a signal to the group.
-type Supervisor struct {
-	mu          sync.Mutex
-	child       *os.Process
-	signal      syscall.Signal // the first that asked to stop
-	interrupted chan struct{}
-}
-
-// Supervise starts catching signals. Do not exec after it: a caught signal
-// would be lost.
-func Supervise() *Supervisor {
-	s := &Supervisor{interrupted: make(chan struct{})}
-	signals := catchSignals()
-	go func() {
-		for sig := range signals {
-			s.pass(sig.(syscall.Signal))
-		}
-	}()
-	return s
-}
-
-func (s *Supervisor) pass(sig syscall.Signal) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.signal == 0 && asksToStop(sig) {
-		s.signal = sig
-		close(s.interrupted)
-	}
-	if s.child == nil {
-		s.limitWindDown()
-	} else if !childHas(sig) {
-		_ = s.child.Signal(sig)
-	}
-}
-
-// limitWindDown keeps a wrapper that was told to stop from outliving agy for
-// long, as it would while blocked on a reader that never reads.
-func (s *Supervisor) limitWindDown() {
-	const grace = 5 * time.Second
-	if sig := s.signal; sig != 0 {
-		time.AfterFunc(grace, func() { os.Exit(Status{Signal: sig}.Mirror()) })
-	}
-}
-
-// Interrupted is closed once the caller has asked this process to stop.
-func (s *Supervisor) Interrupted() <-chan struct{} { return s.interrupted }
-
-// Signal returns the signal with which the caller asked to stop, or 0.
-func (s *Supervisor) Signal() syscall.Signal {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.signal
-}
-
-// A Child is a running agy. It does not outlive this process, even if that is
-// killed.
-type Child struct {
-	process *os.Process
-	done    chan struct{}
-	status  Status
-}
-
-// Start starts c with these standard streams.
-func (s *Supervisor) Start(c Command, stdin, stdout, stderr *os.File) (*Child, error) {
-	child := &Child{done: make(chan struct{})}
-	started := make(chan error)
-	go func() {
-		pinThread()
-		s.mu.Lock()
-		var process *os.Process
-		var release func()
-		err := whenNotBusy(func() (err error) {
-			process, release, err = spawn(c, []*os.File{stdin, stdout, stderr})
-			return err
-		})
-		s.child, child.process = process, process
-		if err == nil && s.signal != 0 {
-			_ = process.Signal(s.signal) // It came too early for the child to get it.
-		}
-		s.mu.Unlock()
-		if started <- err; err != nil {
-			return
-		}
-		child.status = wait(process)
-		release()
-		s.mu.Lock()
-		s.child = nil
-		s.limitWindDown()
-		s.mu.Unlock()
-		close(child.done)
-	}()
-	if err := <-started; err != nil {
-		return nil, c.explain(err)
-	}
-	return child, nil
-}
-
-// Run runs c on this process's own streams and waits for it.
-func (s *Supervisor) Run(c Command) (Status, error) {
-	child, err := s.Start(c, os.Stdin, os.Stdout, os.Stderr)
-	if err != nil {
-		return Status{}, err
-	}
-	return child.Wait(), nil
-}
-
-func wait(process *os.Process) Status {
-	state, err := process.Wait()
-	if err != nil {
-		return Status{Code: int(exit.Failed)}
-	}
-	if ws, ok := state.Sys().(syscall.WaitStatus); ok && ws.Signaled() {
-		return Status{Signal: ws.Signal()}
-	}
-	return Status{Code: state.ExitCode()}
-}
-
-// Done is closed when the child has ended.
-func (c *Child) Done() <-chan struct{} { return c.done }
-
-// Wait waits for the child to end.
-func (c *Child) Wait() Status {
-	<-c.done
-	return c.status
-}
-
-// Stop asks the child to end, and kills it if it has not after grace: an agy
-// that is stuck or offline ignores SIGTERM.
-func (c *Child) Stop(grace time.Duration) {
-	if grace == 0 || c.process.Signal(syscall.SIGTERM) != nil {
-		_ = c.process.Kill()
-		return
-	}
-	time.AfterFunc(grace, func() { _ = c.process.Kill() })
 }

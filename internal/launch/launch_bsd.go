@@ -3,15 +3,16 @@
 package launch
 
 import (
-	"os"
+	"os/exec"
 	"strconv"
 	"syscall"
 )
 
 func pinThread() {}
 
-func spawn(c Command, files []*os.File) (process *os.Process, release func(), err error) {
-	return spawnWatched(c, files)
+func spawn(cmd *exec.Cmd, detached bool) (release func(), err error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: detached}
+	return spawnWatched(cmd)
 }
 
 // raise lets a shell take this process's place and kill itself, since only an

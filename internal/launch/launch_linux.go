@@ -1,7 +1,7 @@
 package launch
 
 import (
-	"os"
+	"os/exec"
 	"runtime"
 	"syscall"
 	"unsafe"
@@ -13,11 +13,9 @@ import (
 // that spawned ends, not the process.
 func pinThread() { runtime.LockOSThread() }
 
-func spawn(c Command, files []*os.File) (process *os.Process, release func(), err error) {
-	process, err = os.StartProcess(c.Path, c.argv(), &os.ProcAttr{
-		Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
-	})
-	return process, func() {}, err
+func spawn(cmd *exec.Cmd, detached bool) (release func(), err error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: detached}
+	return func() {}, cmd.Start()
 }
 
 // raise goes behind the runtime's back, which would turn SIGQUIT into a stack

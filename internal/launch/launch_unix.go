@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -26,21 +27,50 @@ func catchSignals() <-chan os.Signal {
 	SurviveBrokenPipe()
 	signals := make(chan os.Signal, 16)
 	// SIGTSTP is never caught, or Ctrl-Z would stop working.
-	for _, sig := range []os.Signal{
-		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
-	} {
-		// Catching an ignored signal would undo nohup for the child.
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
+	notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
 	return signals
 }
+
+// notify leaves ignored signals alone: catching one would undo nohup for the child.
+func notify(to chan<- os.Signal, signals ...os.Signal) {
+	for _, sig := range signals {
+		if !signal.Ignored(sig) {
+			signal.Notify(to, sig)
+		}
+	}
+}
+
+// holdSignals catches the signals that would end this process, and calls onSignal
+// at the first. resend stops catching them, and sends that one again.
+func holdSignals(onSignal func()) (resend func()) {
+	signals := make(chan os.Signal, 1)
+	notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	first := make(chan os.Signal)
+	go func() {
+		sig := <-signals
+		if sig != nil {
+			onSignal()
+		}
+		first <- sig
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+		sig, caught := (<-first).(syscall.Signal)
+		if caught {
+			_ = syscall.Kill(os.Getpid(), sig)
+			// Another thread may get it, and agy must not be started meanwhile.
+			time.Sleep(250 * time.Millisecond)
+		}
+	}
+}
+
+func killSession(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }
 
 func asksToStop(sig syscall.Signal) bool { return sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2 }
 
 // childHas reports whether sig came from the keyboard, which signals the whole
-// foreground group. Go hides the sender, so being in that group must stand in.
+// foreground group. Go hides the sender, so being in that group is the sign.
 func childHas(sig syscall.Signal) bool {
 	if sig != syscall.SIGINT && sig != syscall.SIGQUIT {
 		return false

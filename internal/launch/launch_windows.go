@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
 	"unsafe"
@@ -36,30 +37,35 @@ func raise(syscall.Signal) {}
 
 // spawn puts the child in a job that dies with our handle to it. The child
 // starts suspended, so that nothing it starts can miss the job.
-func spawn(c Command, files []*os.File) (process *os.Process, release func(), err error) {
+func spawn(cmd *exec.Cmd, detached bool) (release func(), err error) {
 	job, err := newJob()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	release = func() { _ = windows.CloseHandle(job) }
-	flags := uint32(windows.CREATE_SUSPENDED)
-	if _, err := windows.GetConsoleCP(); err != nil {
-		flags |= windows.CREATE_NO_WINDOW // We have no console, so agy would open one.
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED}
+	_, noConsole := windows.GetConsoleCP()
+	if detached || noConsole != nil {
+		// Without a console to share, the child would open a window for one.
+		cmd.SysProcAttr.CreationFlags |= windows.CREATE_NO_WINDOW
 	}
-	process, err = os.StartProcess(c.Path, c.argv(), &os.ProcAttr{
-		Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{CreationFlags: flags},
-	})
-	if err == nil {
-		if err = resumeIn(job, process.Pid); err != nil {
-			_ = process.Kill()
-		}
-	}
-	if err != nil {
+	if err := cmd.Start(); err != nil {
 		release()
-		return nil, nil, err
+		return nil, err
 	}
-	return process, release, nil
+	if err := resumeIn(job, cmd.Process.Pid); err != nil {
+		_ = cmd.Process.Kill()
+		release()
+		return nil, err
+	}
+	return release, nil
 }
+
+// killSession has nothing to do: closing the job ends what the child started.
+func killSession(*os.Process) {}
+
+// holdSignals holds none, since the job ends the child with this process.
+func holdSignals(func()) (resend func()) { return func() {} }
 
 func newJob() (windows.Handle, error) {
 	job, err := windows.CreateJobObject(nil, nil)

@@ -25,8 +25,8 @@ func NewOutput() (*Output, *os.File, error) {
 	return &Output{pipe: r}, w, err
 }
 
-// ChildEnded starts the last lap. Its short delay is for a script around agy
-// that passes the output through another program.
+// ChildEnded makes Read return EOF after 100 ms, once the pipe is drained. The
+// delay is for a script around agy that passes the output through another program.
 func (o *Output) ChildEnded() {
 	// Windows has no deadlines on pipes, but there the job ends grandchildren.
 	_ = o.pipe.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
@@ -41,7 +41,8 @@ func (o *Output) Read(p []byte) (int, error) {
 		o.draining = true
 	}
 	n := readNow(o.pipe, p)
-	if o.drained += n; n == 0 || o.drained > maxDrain {
+	o.drained += n
+	if n == 0 || o.drained > maxDrain {
 		return n, io.EOF
 	}
 	return n, nil

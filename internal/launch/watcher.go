@@ -5,6 +5,7 @@ package launch
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"syscall"
 )
 
@@ -12,12 +13,12 @@ import (
 // second line, which is what the wrapper's death looks like.
 const watcherScript = `read -r pid && ! read -r released && kill -KILL "$pid"`
 
-// spawnWatched stands in for Linux's parent-death signal elsewhere. It is built
+// spawnWatched takes the place of Linux's parent-death signal elsewhere. It is built
 // on Linux too, so that it is tested there.
-func spawnWatched(c Command, files []*os.File) (process *os.Process, release func(), err error) {
+func spawnWatched(cmd *exec.Cmd) (release func(), err error) {
 	r, w, err := os.Pipe()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	// In a session of its own, so that signals to the caller's group miss it.
 	watcher, err := os.StartProcess("/bin/sh", []string{"agy-wrap-watcher", "-c", watcherScript}, &os.ProcAttr{
@@ -26,18 +27,17 @@ func spawnWatched(c Command, files []*os.File) (process *os.Process, release fun
 	_ = r.Close()
 	if err != nil {
 		_ = w.Close()
-		return nil, nil, err
+		return nil, err
 	}
 	release = func() {
 		fmt.Fprint(w, "\n\n")
 		_ = w.Close()
 		_, _ = watcher.Wait()
 	}
-	process, err = os.StartProcess(c.Path, c.argv(), &os.ProcAttr{Env: c.Env, Files: files})
-	if err != nil {
+	if err := cmd.Start(); err != nil {
 		release()
-		return nil, nil, err
+		return nil, err
 	}
-	fmt.Fprintln(w, process.Pid)
-	return process, release, nil
+	fmt.Fprintln(w, cmd.Process.Pid)
+	return release, nil
 }

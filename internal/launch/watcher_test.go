@@ -13,13 +13,14 @@ import (
 // The watcher serves where there is no parent-death signal, but works anywhere.
 func TestWatcherKillsAnOrphan(t *testing.T) {
 	if os.Getenv("BE_THE_PARENT") != "" {
-		c := Command{Path: "/bin/sh", Args: []string{"-c", "read -r go; echo ready; read -r never"}}
-		process, release, err := spawnWatched(c, []*os.File{os.Stdin, os.Stdout, nil})
+		cmd := exec.Command("/bin/sh", "-c", "read -r go; echo ready; read -r never")
+		cmd.Stdin, cmd.Stdout = os.Stdin, os.Stdout
+		release, err := spawnWatched(cmd)
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, _ = os.Stdout.WriteString("watched\n")
-		_, _ = process.Wait()
+		_ = cmd.Wait()
 		release()
 		return
 	}

@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
 
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/rawjson"
 )
 
@@ -33,31 +33,40 @@ func (g *Gate) ask(ctx context.Context, c call) error {
 	defer orphaned(nil)
 	go watchParent(ctx, orphaned)
 
-	var stdout, stderr head
-	cmd := exec.CommandContext(ctx, "sh", "-c", g.Command)
-	cmd.Dir, cmd.Stdin = g.Dir, bytes.NewReader(append(rawjson.Encode(message), '\n'))
-	// The delay is for pipes that a background child keeps open.
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 250*time.Millisecond
-	cmd.Cancel = func() error {
-		killDescendants(cmd.Process)
-		return cmd.Process.Kill()
+	shell, err := exec.LookPath("sh")
+	if err != nil {
+		return fmt.Errorf("%s: %w", notApproved, err)
 	}
-	adoptOrphans()
-	err := cmd.Run()
+	var stdout, stderr head
+	stdin := bytes.NewReader(append(rawjson.Encode(message), '\n'))
+	launch.AdoptOrphans()
+	command := launch.Command{Path: shell, Args: []string{"-c", g.Command}, Dir: g.Dir}
+	child, err := launch.Start(command, launch.Streams{In: stdin, Out: &stdout, Err: &stderr})
+	if err != nil {
+		return fmt.Errorf("%s: %w", notApproved, err)
+	}
+	select {
+	case <-child.Done():
+	case <-ctx.Done():
+		child.KillTree()
+	}
+	status := child.Wait()
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s: %w", notApproved, context.Cause(ctx))
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case status.OK():
 		return nil
 	}
-	return fmt.Errorf("%s: %s", notApproved, cmp.Or(strings.TrimSpace(stdout.text()+"\n"+stderr.text()), err.Error()))
+	said := strings.TrimSpace(stdout.text() + "\n" + stderr.text())
+	return fmt.Errorf("%s: %s", notApproved, cmp.Or(said, status.String()))
 }
 
 // watchParent ends the question once there is no agy to hear the answer.
 func watchParent(ctx context.Context, cancel context.CancelCauseFunc) {
 	ticker := time.NewTicker(200 * time.Millisecond)
 	defer ticker.Stop()
-	for gone := ancestorsGone(); !gone(); {
+	gone := launch.WatchAncestors()
+	for !gone() {
 		select {
 		case <-ctx.Done():
 			return
@@ -65,14 +74,6 @@ func watchParent(ctx context.Context, cancel context.CancelCauseFunc) {
 		}
 	}
 	cancel(errors.New("agy has ended"))
-}
-
-// ancestorsGone watches the grandparent too, since some shells stay between
-// agy and the hook.
-func ancestorsGone() func() bool {
-	parent := os.Getppid()
-	grandparent := parentOf(parent)
-	return func() bool { return os.Getppid() != parent || parentOf(parent) != grandparent }
 }
 
 // head keeps the start of an output, which is the reason for the model.

@@ -101,7 +101,7 @@ func (p Prober) Ask(ctx context.Context, q Question) (Answer, error) {
 // acquire waits for as long as the lock's holder may probe, or until ctx ends.
 func acquire(ctx context.Context, path string) (*safefile.Lock, error) {
 	const slice = 100 * time.Millisecond
-	for deadline := time.Now().Add(Timeout + 2*waitDelay); ; {
+	for deadline := time.Now().Add(Timeout + time.Second); ; {
 		lock, err := safefile.Acquire(path, slice)
 		if !errors.Is(err, safefile.ErrBusy) || ctx.Err() != nil || time.Now().After(deadline) {
 			return lock, err

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/text"
 )
 
@@ -18,8 +18,6 @@ const (
 	Timeout = 8 * time.Second
 	// maxOutput limits each of a probe's two streams.
 	maxOutput = 4 << 20
-	// waitDelay bounds the wait for pipes that agy's children keep open.
-	waitDelay = 250 * time.Millisecond
 )
 
 // ErrOffline reports that the answer is not cached and agy may not be run.
@@ -53,19 +51,16 @@ func (p Prober) Run(ctx context.Context, args ...string) (Output, error) {
 	if p.GeminiDir != "" {
 		args = append([]string{"--gemini_dir", p.GeminiDir}, args...)
 	}
-	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Dir = p.Dir
 	// An updater must not start in a process that we may kill halfway.
-	cmd.Env = p.Env.With("AGY_CLI_DISABLE_AUTO_UPDATE", "true")
+	env := p.Env.With("AGY_CLI_DISABLE_AUTO_UPDATE", "true")
+	command := launch.Command{Path: path, Args: args, Env: env, Dir: p.Dir, Detached: true}
 	stdout, stderr := &capped{stop: stop}, &capped{stop: stop}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, waitDelay
-
-	err = runAlone(cmd)
+	err = launch.Run(ctx, command, launch.Streams{Out: stdout, Err: stderr})
 	out := Output{stdout.buf.String(), stderr.buf.String()}
 	switch {
 	case stdout.full || stderr.full:
 		err = errTooMuch
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case err == nil:
 		return out, nil
 	case strings.Contains(strings.ToLower(out.Stderr), "authentication required"):
 		// Its own words would be a sign-in link that died with it.

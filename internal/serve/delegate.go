@@ -166,7 +166,7 @@ func runChild(ctx context.Context, c launch.Command, stdin string, stderr io.Wri
 	err := cmp.Or(inErr, outErr, logErr, context.Cause(ctx))
 	if err == nil {
 		// This supervisor catches no signals: those are the server's.
-		child, err = new(launch.Supervisor).Start(c, childIn, childOut, childLog)
+		child, err = new(launch.Supervisor).Start(c, launch.Streams{In: childIn, Out: childOut, Err: childLog})
 	}
 	for _, end := range []*os.File{childIn, childOut, childLog} {
 		end.Close()

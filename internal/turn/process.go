@@ -89,7 +89,7 @@ func (r *run) start(c launch.Command, mayRetry bool) (*process, error) {
 		go p.feed(w)
 	}
 	var err error
-	if p.child, err = r.supervisor.Start(c, files[0], files[1], files[2]); err != nil {
+	if p.child, err = r.supervisor.Start(c, launch.Streams{In: files[0], Out: files[1], Err: files[2]}); err != nil {
 		return nil, err
 	}
 	p.tap = newTap(p.outputs[1], r.stderr)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/text"
 )
 
@@ -91,12 +92,12 @@ func (h Host) managedBy() string {
 func (h Host) config(stdin []byte, args ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, h.Command, append([]string{"config"}, args...)...)
-	cmd.Env, cmd.Stdin, cmd.WaitDelay = h.env, bytes.NewReader(stdin), 5*time.Second
-	out, err := cmd.CombinedOutput()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+	var out strings.Builder
+	command := launch.Command{Path: h.Command, Args: append([]string{"config"}, args...), Env: h.env}
+	err := launch.Run(ctx, command, launch.Streams{In: bytes.NewReader(stdin), Out: &out, Err: &out})
+	if err == nil {
 		return nil
 	}
-	said := text.Tail(strings.TrimSpace(string(out)), 2000)
+	said := text.Tail(strings.TrimSpace(out.String()), 2000)
 	return fmt.Errorf("openclaw config %s failed (%w): %s", args[0], cmp.Or(ctx.Err(), err), said)
 }

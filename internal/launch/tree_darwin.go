@@ -1,9 +1,9 @@
-package policy
+package launch
 
 import "golang.org/x/sys/unix"
 
-// adoptOrphans is not possible here.
-func adoptOrphans() {}
+// AdoptOrphans is not possible here.
+func AdoptOrphans() {}
 
 func processes() (pids []int) {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

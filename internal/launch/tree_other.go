@@ -1,6 +1,6 @@
 //go:build !linux && !darwin
 
-package policy
+package launch
 
 import (
 	"context"
@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-func adoptOrphans() {}
+// AdoptOrphans is not possible here.
+func AdoptOrphans() {}
 
 func parentOf(int) int { return 0 }
 

@@ -1,4 +1,4 @@
-package policy
+package launch
 
 import (
 	"bytes"
@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// adoptOrphans keeps a child whose parent has exited among our descendants.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// AdoptOrphans keeps a child whose parent has exited among our descendants.
+func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 func processes() (pids []int) {
 	entries, _ := os.ReadDir("/proc")

@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package policy
+package launch
 
 import (
 	"os"
@@ -15,7 +15,8 @@ func killDescendants(*os.Process) {
 	for more := true; more; {
 		more = false
 		for _, pid := range processes() {
-			if parent := parentOf(pid); !found[pid] && (parent == self || found[parent]) {
+			parent := parentOf(pid)
+			if !found[pid] && (parent == self || found[parent]) {
 				_ = syscall.Kill(pid, syscall.SIGSTOP)
 				found[pid], more = true, true
 			}
