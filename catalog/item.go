@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"agy-wrap/internal/text"
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/strip"
 )
 
@@ -157,7 +157,7 @@ func (c call) among(calls []call) int {
 func (c call) tool() *Tool {
 	const deepest = 100 // that can be printed with indentation
 	args := json.RawMessage(cmp.Or(strings.ToValidUTF8(strings.TrimSpace(c.args), "\ufffd"), "{}"))
-	if args[0] != '{' || text.JSONDepth(args) > deepest || !json.Valid(args) { // A model can write anything.
+	if args[0] != '{' || !rawjson.NestsWithin(args, deepest) || !json.Valid(args) { // A model can write anything.
 		args, _ = json.Marshal(map[string]string{"raw": c.args})
 	}
 	return &Tool{Name: c.name, Args: args}

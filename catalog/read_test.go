@@ -181,7 +181,7 @@ func TestArgumentsAreAlwaysAPrintableObject(t *testing.T) {
 func TestLineEnds(t *testing.T) {
 	long := strings.Repeat("x", 100_000)
 	lines := transcriptLine(0, 0, "USER_INPUT", `"content":"`+long+`"`) + "damaged\n" + transcriptLine(1, 1, "PLANNER_RESPONSE", `"content":"b"`)
-	for _, end := range []string{"\n", "\r\n", "\r"} {
+	for _, end := range []string{"\n", "\r\n"} {
 		var read int
 		err := parseLines("f", iotest.HalfReader(strings.NewReader(strings.ReplaceAll(lines, "\n", end))), func(data []byte) error {
 			_, err := parseLine(data, false)

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/text"
 )
 
 // longestLine bounds a line of a transcript or of the history.
@@ -53,26 +54,24 @@ func eachLine(path string, parse func([]byte) error) error {
 
 func parseLines(name string, r io.Reader, parse func([]byte) error) error {
 	ended := false
-	lines := bufio.NewScanner(r)
+	lines := bufio.NewScanner(text.NewReader(r))
 	lines.Buffer(make([]byte, 64<<10), longestLine)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		n, line, err := bufio.ScanLines(data, atEOF)
-		if n == 0 {
-			line = bytes.TrimSuffix(data, []byte("\r")) // It may be half of a CRLF.
-		}
-		// JSON has no bare CR in a string, so one ends a line too.
-		if i := bytes.IndexByte(line, '\r'); i >= 0 {
-			n, line = i+1, line[:i]
-		} else if n == 0 {
-			return 0, nil, err
-		}
-		ended = data[n-1] == '\n' || data[n-1] == '\r'
+		ended = n > 0 && data[n-1] == '\n'
 		return n, line, err
 	})
 	bad, firstBad, number := 0, 0, 1
 	for ; lines.Scan(); number++ {
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-		if len(line) > 0 && (rawjson.CheckItems(line) != nil || parse(line) != nil) && (ended || !unfinished(line)) {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		err := rawjson.CheckItems(line)
+		if err == nil {
+			err = parse(line)
+		}
+		if err != nil && (ended || !unfinished(line)) {
 			bad, firstBad = bad+1, cmp.Or(firstBad, number)
 		}
 	}

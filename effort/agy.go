@@ -2,9 +2,8 @@ package effort
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/text"
 )
 
@@ -26,19 +25,12 @@ type Agy struct {
 	SavedModel func() string
 }
 
-// The releases of agy that changed what it accepts.
-const (
-	sinceEffortFlag    = "1.1.5"
-	sinceXHigh         = "1.2.16"
-	sinceDefaultEffort = "1.3.4"
-)
-
-// since returns the first release whose --effort takes level.
-func since(level Level) string {
+// flagFeature returns what agy needs for its --effort to take level.
+func flagFeature(level Level) agy.Feature {
 	if level.rank() > High.rank() {
-		return sinceXHigh
+		return agy.EffortAboveHigh
 	}
-	return sinceEffortFlag
+	return agy.EffortFlag
 }
 
 // knowledge is what one call of Resolve has learned from its Agy. A function
@@ -48,7 +40,7 @@ type knowledge struct {
 	builtin []Family
 	listed  []Family
 	fresh   bool
-	version string
+	version agy.Version
 }
 
 // known returns the family that name means in the cached list, else in the
@@ -107,52 +99,33 @@ func (k *knowledge) missing(name string) []string {
 	return near
 }
 
-// before reports whether agy is known, without a probe, to predate release.
-func (k *knowledge) before(release string) bool {
-	if ask := k.agy.CachedVersion; ask != nil {
-		k.agy.CachedVersion, k.version = nil, ask()
+// cachedVersion returns agy's version as far as that is known without a probe.
+func (k *knowledge) cachedVersion() agy.Version {
+	if k.agy.CachedVersion != nil {
+		k.version = agy.ParseVersion(k.agy.CachedVersion())
+		k.agy.CachedVersion = nil
 	}
-	have := versionNumbers(k.version)
-	return have != nil && slices.Compare(have, versionNumbers(release)) < 0
+	return k.version
 }
 
-// askBefore is before with a probe if need be. Neither result is true for an
-// agy that does not tell its version.
-func (k *knowledge) askBefore(release string) (older, known bool) {
-	if ask := k.agy.ProbeVersion; !k.before(release) && k.version == "" && ask != nil {
-		k.agy.ProbeVersion, k.version = nil, ask()
+// probedVersion is cachedVersion with a probe if need be.
+func (k *knowledge) probedVersion() agy.Version {
+	version := k.cachedVersion()
+	if !version.Known() && k.agy.ProbeVersion != nil {
+		k.version = agy.ParseVersion(k.agy.ProbeVersion())
+		k.agy.ProbeVersion = nil
 	}
-	return k.before(release), versionNumbers(k.version) != nil
+	return k.version
 }
 
 // choosesLevel reports whether agy picks a level when it is given none.
-func (k *knowledge) choosesLevel() bool {
-	older, known := k.askBefore(sinceDefaultEffort)
-	return known && !older
-}
+func (k *knowledge) choosesLevel() bool { return k.probedVersion().Has(agy.DefaultEffort) }
 
 // takesEffort reports whether --effort may have this value. Only the higher
 // levels are worth a probe: agy updates itself, so one without the flag is rare.
 func (k *knowledge) takesEffort(level Level) bool {
 	if level.rank() > High.rank() {
-		older, _ := k.askBefore(sinceXHigh)
-		return !older
+		return !k.probedVersion().Lacks(agy.EffortAboveHigh)
 	}
-	return !k.before(sinceEffortFlag)
-}
-
-func versionNumbers(version string) []int {
-	version = strings.TrimPrefix(strings.TrimSpace(version), "v")
-	if i := strings.IndexAny(version, "-+ "); i >= 0 {
-		version = version[:i]
-	}
-	var numbers []int
-	for part := range strings.SplitSeq(version, ".") {
-		n, err := strconv.Atoi(part)
-		if err != nil {
-			return nil
-		}
-		numbers = append(numbers, n)
-	}
-	return numbers
+	return !k.cachedVersion().Lacks(agy.EffortFlag)
 }

@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"agy-wrap/internal/agy"
 )
 
 // A Request is what a host asked for. Every field may be empty.
@@ -131,7 +133,7 @@ func (r *resolver) namedLevel(base string, named Level) {
 	r.effortWhy = r.model + " names its own level"
 	// agy lets an id, but no label, be told its own level again. A level that
 	// only newer agys know is not worth a probe: it can just as well go.
-	if r.req.Effort == string(named) && !isLabel(r.model) && !r.before(since(named)) && (named.rank() <= High.rank() || r.version != "") {
+	if r.req.Effort == string(named) && !isLabel(r.model) && !r.cachedVersion().Lacks(flagFeature(named)) && (named.rank() <= High.rank() || r.version.Known()) {
 		r.effort = named
 	}
 }
@@ -164,7 +166,11 @@ func (r *resolver) family(name string) {
 	level := nearest(cmp.Or(r.want, Low), f.Levels, r.req.TieUp)
 	r.setEffort(level, hasOnly(f))
 	if r.want == "" {
-		r.effortWhy = "before " + sinceDefaultEffort + " agy needs a level for " + f.ID + ", and this agy is " + cmp.Or(r.version, "of unknown version")
+		version := "of unknown version"
+		if r.version.Known() {
+			version = r.version.String()
+		}
+		r.effortWhy = fmt.Sprintf("before %s agy needs a level for %s, and this agy is %s", agy.DefaultEffort.Since(), f.ID, version)
 	}
 	if listedBare || f.labelsOnly() || !r.takesEffort(level) {
 		r.setModel(r.rowName(f, level), "this agy takes the level "+string(level)+" only in the model's name")
@@ -205,7 +211,7 @@ func (r *resolver) unknownModel(name string) {
 	case isLabel(r.model):
 		r.effortWhy = "agy refuses --effort beside a display label"
 	case !r.takesEffort(Low):
-		r.effortWhy = "agy " + r.version + " has no --effort"
+		r.effortWhy = "agy " + r.version.String() + " has no --effort"
 	default:
 		r.setEffort(nearest(r.want, []Level{Low, Medium, High}, false), "the levels of "+name+" are unknown, and most models have low, medium and high")
 	}
@@ -214,7 +220,7 @@ func (r *resolver) unknownModel(name string) {
 // rowName returns what to call one row of a family for this agy.
 func (r *resolver) rowName(f *Family, level Level) string {
 	row := f.rows[level]
-	if row.ID == "" || row.Label != "" && row.ID != r.model && r.before(sinceEffortFlag) {
+	if row.ID == "" || (row.Label != "" && row.ID != r.model && r.cachedVersion().Lacks(agy.EffortFlag)) {
 		return row.Label
 	}
 	return row.ID

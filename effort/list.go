@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
 	"unicode"
 	"unicode/utf8"
+
+	"agy-wrap/internal/text"
 )
 
 // A Model is one row of `agy models`. The oldest agys print no ID, and some
@@ -30,7 +33,7 @@ func ParseModels(output string) ([]Model, error) {
 	if len(output) > maxListBytes {
 		return nil, fmt.Errorf("the model list is larger than the limit of %d bytes", maxListBytes)
 	}
-	output = withoutEscapes(strings.TrimPrefix(output, "\ufeff"))
+	output = withoutEscapes(text.From([]byte(output)))
 	var models []Model
 	if start := jsonStart(output); start >= 0 {
 		models = parseJSON(output[start:])

@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"agy-wrap/internal/text"
-	"agy-wrap/mcpbridge/internal/jsonc"
+	"agy-wrap/internal/rawjson/jsonc"
 )
 
 const (
-	maxFileBytes = 4 << 20
+	maxFileBytes = jsonc.MaxBytes
 	maxServers   = 256
 	maxExpanded  = 1 << 20
 	serversKey   = "mcpServers"
@@ -41,10 +40,8 @@ func (c *Config) Server(name string) (Server, bool) {
 }
 
 // IsInline reports whether a source is JSON itself and not the path of a file:
-// whether it starts with a brace or a byte order mark.
-func IsInline(source string) bool {
-	return strings.HasPrefix(strings.TrimLeft(source, " \t\r\n"), "{") || strings.HasPrefix(source, "\ufeff")
-}
+// whether it starts with a brace, after any comments.
+func IsInline(source string) bool { return jsonc.IsInline(source) }
 
 // Load reads Gemini settings, Claude --mcp-config files and agy's own format.
 // Each source is a path or inline JSON of at most 4 MiB, and a later server
@@ -53,7 +50,7 @@ func IsInline(source string) bool {
 func Load(env []string, sources ...string) (*Config, error) {
 	config := new(Config)
 	for _, source := range sources {
-		name, doc, err := readSource(source)
+		name, doc, err := jsonc.Load(source)
 		if err != nil {
 			return nil, err
 		}
@@ -64,23 +61,6 @@ func Load(env []string, sources ...string) (*Config, error) {
 	slices.Sort(config.Variables)
 	config.Variables = slices.Compact(config.Variables)
 	return config, nil
-}
-
-// readSource parses a path or inline JSON. The name is for messages.
-func readSource(source string) (name string, doc *jsonc.Doc, err error) {
-	name, content := "inline JSON", source
-	if !IsInline(source) {
-		name = source
-		if content, err = text.ReadFile(source, maxFileBytes); err != nil {
-			return "", nil, err
-		}
-	} else if len(source) > maxFileBytes {
-		return "", nil, fmt.Errorf("%s is larger than the limit of %d bytes", name, maxFileBytes)
-	}
-	if doc, err = jsonc.Parse([]byte(content)); err != nil {
-		return "", nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return name, doc, nil
 }
 
 func (c *Config) add(source string, doc *jsonc.Doc, env []string) error {

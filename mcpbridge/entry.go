@@ -9,7 +9,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"agy-wrap/mcpbridge/internal/jsonc"
+	"agy-wrap/internal/rawjson/jsonc"
 )
 
 const (

@@ -3,7 +3,7 @@ package mcpbridge
 import (
 	"io/fs"
 
-	"agy-wrap/mcpbridge/internal/jsonc"
+	"agy-wrap/internal/rawjson/jsonc"
 )
 
 // Abandon does to a loan what a kill does.

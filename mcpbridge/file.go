@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
-	"agy-wrap/mcpbridge/internal/jsonc"
 )
 
 // A File is agy's global mcp_config.json. It may be missing, empty or a

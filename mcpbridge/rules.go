@@ -1,9 +1,10 @@
 package mcpbridge
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+
+	"agy-wrap/internal/agy/config"
 )
 
 // Rules are agy's permission rules. Only those of the form mcp(server/tool)
@@ -17,17 +18,13 @@ type Rules struct {
 func LoadRules(sources ...string) (Rules, error) {
 	var rules Rules
 	for _, source := range sources {
-		name, doc, err := readSource(source)
+		settings, err := config.Load(source)
 		if err != nil {
 			return Rules{}, err
 		}
-		f := fields{doc: doc, object: doc.Root}
-		rules.Allow = append(rules.Allow, f.list("permissions", "allow")...)
-		rules.Ask = append(rules.Ask, f.list("permissions", "ask")...)
-		rules.Deny = append(rules.Deny, f.list("permissions", "deny")...)
-		if f.err != nil {
-			return Rules{}, fmt.Errorf("%s: %w", name, f.err)
-		}
+		rules.Allow = append(rules.Allow, settings.Allow...)
+		rules.Ask = append(rules.Ask, settings.Ask...)
+		rules.Deny = append(rules.Deny, settings.Deny...)
 	}
 	return rules, nil
 }

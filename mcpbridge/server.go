@@ -12,7 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"agy-wrap/internal/environ"
-	"agy-wrap/mcpbridge/internal/jsonc"
+	"agy-wrap/internal/rawjson/jsonc"
 )
 
 // A Server is one MCP server: Streamable HTTP if it has a URL, else stdio.

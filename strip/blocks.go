@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/frame"
+	"agy-wrap/internal/rawjson"
 )
 
 const (
@@ -177,11 +178,11 @@ func field(json, key string) string {
 	if !quoted {
 		return value[:len(value)-len(strings.TrimLeft(value, "-"+digits))]
 	}
-	for i := 0; i < len(value); i++ {
-		switch value[i] {
-		case '\\':
-			i++
-		case '"':
+	var scanner rawjson.Scanner
+	scanner.Step('"')
+	for i := range len(value) {
+		scanner.Step(value[i])
+		if !scanner.InString() {
 			return value[:i]
 		}
 	}

@@ -1,6 +1,9 @@
 package agy
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // An Event is one line of agy's stream-json output, as far as the wrapper
 // reads it.
@@ -10,6 +13,19 @@ type Event struct {
 	Init           *Init   `json:"init,omitempty"`
 	Step           *Step   `json:"step_update,omitempty"`
 	Result         *Result `json:"result,omitempty"`
+}
+
+// Conversation returns the id that the event names, or "".
+func (e *Event) Conversation() string {
+	switch {
+	case e.Init != nil:
+		return cmp.Or(e.ConversationID, e.Init.ConversationID)
+	case e.Step != nil:
+		return e.Step.ConversationID
+	case e.Result != nil:
+		return e.Result.ConversationID
+	}
+	return ""
 }
 
 // Init opens a process's stream.
@@ -86,13 +102,11 @@ type Text string
 // UnmarshalJSON takes any value, so that a new shape never hides an event.
 func (t *Text) UnmarshalJSON(data []byte) error {
 	var object struct{ Message string }
-	if json.Unmarshal(data, (*string)(t)) == nil {
+	if err := json.Unmarshal(data, (*string)(t)); err == nil {
 		return nil
 	}
-	*t = Text(data)
-	if json.Unmarshal(data, &object) == nil && object.Message != "" {
-		*t = Text(object.Message)
-	}
+	_ = json.Unmarshal(data, &object) // Any other value stands for itself.
+	*t = Text(cmp.Or(object.Message, string(data)))
 	return nil
 }
 

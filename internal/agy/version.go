@@ -17,6 +17,7 @@ type Version [3]int
 func ParseVersion(output string) Version {
 	for word := range strings.FieldsSeq(output) {
 		word, _, _ = strings.Cut(strings.TrimPrefix(word, "v"), "-")
+		word, _, _ = strings.Cut(word, "+")
 		var v Version
 		parts := strings.Split(word, ".")
 		ok := len(parts) == len(v)
@@ -34,10 +35,7 @@ func ParseVersion(output string) Version {
 // Known reports whether v is a real version.
 func (v Version) Known() bool { return v != Version{} }
 
-// AtLeast reports whether v is the given release or a later one.
-func (v Version) AtLeast(major, minor, patch int) bool {
-	return slices.Compare(v[:], []int{major, minor, patch}) >= 0
-}
+func (v Version) before(other Version) bool { return slices.Compare(v[:], other[:]) < 0 }
 
 func (v Version) String() string {
 	if !v.Known() {

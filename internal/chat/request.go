@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/text"
 )
 
 // The limits of a request.
@@ -120,7 +119,7 @@ func Parse(body string) (*Request, error) {
 	if len(start) == 0 {
 		return nil, errors.New(`it is empty; write {"messages": [...]} or an array of messages`)
 	}
-	if text.JSONDepth(data) > maxDepth {
+	if !rawjson.NestsWithin(data, maxDepth) {
 		return nil, fmt.Errorf("its JSON is nested more than %d deep", maxDepth)
 	}
 	if err := rawjson.CheckItems(data); err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"agy-wrap/internal/rawjson"
 )
 
 const (
@@ -22,7 +24,7 @@ type Splitter struct {
 	// held is what may become a tag, or the call so far with its tag.
 	held   []byte
 	inCall bool
-	quotes quoting
+	json   rawjson.Scanner
 	// blank is white space that is text only if more text follows.
 	blank        []byte
 	spoke, calls bool
@@ -50,7 +52,8 @@ func (s *Splitter) Close() (text string, calls []Call, err error) {
 		if i := bytes.LastIndexByte(body, '<'); i >= 0 && strings.HasPrefix(closeTag, string(bytes.TrimSpace(body[i:]))) {
 			body = body[:i]
 		}
-		if s.finish(body); s.err != nil {
+		s.finish(body)
+		if s.err != nil {
 			s.err = errors.New("the model's reply ends in the middle of a tool call")
 		}
 	default:
@@ -75,7 +78,8 @@ func (s *Splitter) step(c byte) {
 	switch {
 	case s.inCall:
 		s.held = append(s.held, c)
-		if !s.quotes.step(c) && c == '>' && bytes.HasSuffix(s.held, []byte(closeTag)) {
+		s.json.Step(c)
+		if !s.json.InString() && c == '>' && bytes.HasSuffix(s.held, []byte(closeTag)) {
 			s.finish(s.held[len(openTag) : n+1-len(closeTag)])
 		} else if n >= maxCallBytes {
 			s.err = fmt.Errorf("the model's tool call is over the limit of %d bytes", maxCallBytes)
@@ -86,7 +90,8 @@ func (s *Splitter) step(c byte) {
 		s.held = append(s.held, c)
 	default:
 		s.release()
-		if !s.code.step(c) && c == '<' {
+		inCode := s.code.step(c)
+		if !inCode && c == '<' {
 			s.held = append(s.held, c)
 		} else {
 			s.write(c)
@@ -128,26 +133,10 @@ func (s *Splitter) finish(body []byte) {
 	default:
 		s.found, s.calls = append(s.found, call), true
 	}
-	s.held, s.inCall, s.quotes = s.held[:0], false, quoting{}
+	s.held, s.inCall, s.json = s.held[:0], false, rawjson.Scanner{}
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
-
-// quoting follows the strings in JSON text.
-type quoting struct{ open, escaped bool }
-
-// step takes the next byte and reports whether it leaves a string open.
-func (q *quoting) step(c byte) bool {
-	switch {
-	case q.escaped:
-		q.escaped = false
-	case c == '\\':
-		q.escaped = q.open
-	case c == '"':
-		q.open = !q.open
-	}
-	return q.open
-}
 
 // markdown follows fenced code, and code spans within a line.
 type markdown struct {

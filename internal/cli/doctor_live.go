@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/probe"
 	"agy-wrap/internal/settings"
@@ -54,7 +55,7 @@ func (a *app) liveCheck(s *settings.Settings, agyPath string) (policy.Live, erro
 		return live, errors.New("there is no folder to record the check in; set HOME or XDG_STATE_HOME")
 	}
 	var err error
-	if live.Saved, err = policy.SavedSettings(a.home().Settings()); err != nil {
+	if live.Saved, err = config.Saved(a.home().Settings()); err != nil {
 		return live, err
 	}
 	env, _ := policy.Filter{Mode: s.Env, Keep: s.EnvKeep, APIKey: live.Saved.UsesAPIKey()}.Apply(s.ForNested(a.env))

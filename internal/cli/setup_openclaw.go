@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/hosts/openclaw"
 	"agy-wrap/internal/policy"
@@ -52,7 +53,7 @@ func permissionsMeaning(mode string) string {
 	case "settings":
 		return "agy's own settings decide.\n" + unattended
 	case "read-only":
-		return "agy may read files and the web, but not write, run commands or call\nOpenClaw's tools. This needs agy 1.3.5."
+		return "agy may read files and the web, but not write, run commands or call\nOpenClaw's tools. This needs agy " + agy.SettingsFlag.Since().String() + "."
 	}
 	return ""
 }

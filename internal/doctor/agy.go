@@ -85,8 +85,8 @@ func (e Exam) signIn(said answers) Check {
 
 // A need is a flag of agy's that some features cannot do without.
 type need struct {
-	flag  string
-	since agy.Version
+	flag    string
+	feature agy.Feature
 	// settings are the wrapper's that use the flag, and others the rest.
 	settings []string
 	others   string
@@ -94,13 +94,13 @@ type need struct {
 
 func needs() []need {
 	return []need{
-		{"model", agy.Version{1, 0, 5}, []string{"thinking"}, "model aliases"},
-		{"agent", agy.Version{1, 1, 1}, []string{"only-tools"}, "serve's web tools"},
-		{"effort", agy.Version{1, 1, 5}, []string{"thinking"}, ""},
-		{"output-format", agy.Version{1, 1, 8}, []string{"check", "dialect", "start-timeout", "idle-timeout", "heartbeat", "retries", "session", "only-tools"}, "quota"},
-		{"disable-slash-commands", agy.Version{1, 1, 9}, []string{"only-tools"}, "serve's delegations"},
-		{"input-format", agy.Version{1, 1, 15}, nil, "prompts from a file or stdin, the OpenClaw plugin, serve's delegations"},
-		{"settings", agy.Version{1, 3, 5}, []string{"allow", "deny", "permissions"}, ""},
+		{"model", agy.ModelFlag, []string{"thinking"}, "model aliases"},
+		{"agent", agy.AgentFlag, []string{"only-tools"}, "serve's web tools"},
+		{"effort", agy.EffortFlag, []string{"thinking"}, ""},
+		{"output-format", agy.OutputFormatFlag, []string{"check", "dialect", "start-timeout", "idle-timeout", "heartbeat", "retries", "session", "only-tools"}, "quota"},
+		{"disable-slash-commands", agy.DisableSlashCommandsFlag, []string{"only-tools"}, "serve's delegations"},
+		{"input-format", agy.InputFormatFlag, nil, "prompts from a file or stdin, the OpenClaw plugin, serve's delegations"},
+		{"settings", agy.SettingsFlag, []string{"allow", "deny", "permissions"}, ""},
 	}
 }
 
@@ -108,7 +108,7 @@ func needs() []need {
 func (said answers) has(n need) bool {
 	listed := slices.Contains(said.help, "--"+n.flag) || slices.Contains(said.help, "-"+n.flag)
 	trusted := said.modelsErr == nil && slices.Contains(said.help, "--print")
-	return listed || !trusted && said.version.AtLeast(n.since[0], n.since[1], n.since[2])
+	return listed || (!trusted && said.version.Has(n.feature))
 }
 
 // inUse returns those of the named settings that are switched on, each with
@@ -139,13 +139,13 @@ func (e Exam) flags(said answers) (checks []Check) {
 		}
 		if used := e.inUse(n.settings...); used != nil {
 			checks = append(checks, Fail.found("agy has no --%s, which is needed by %s", n.flag, strings.Join(used, ", ")).
-				fix("remove the setting, or to get agy %s or later, %s", n.since, updateAgy))
+				fix("remove the setting, or to get agy %s or later, %s", n.feature.Since(), updateAgy))
 			continue
 		}
 		lost := strings.Trim(strings.Join(append(n.settings, n.others), ", "), ", ")
 		lost = strings.Replace(lost, "permissions", "permissions = read-only", 1)
 		checks = append(checks, Warn.found("agy has no --%s, so these cannot be used: %s", n.flag, lost).
-			fix("to get agy %s or later, %s", n.since, updateAgy))
+			fix("to get agy %s or later, %s", n.feature.Since(), updateAgy))
 	}
 	if checks == nil {
 		return []Check{OK.found("agy has every flag that the wrapper uses")}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"agy-wrap/effort"
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/frame"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/safefile"
@@ -87,7 +88,7 @@ func (r *run) agyLoads(dir string) bool {
 	for top := stage.RepositoryRoot(here); !isDir(here) && top != "" && here != top; {
 		here = filepath.Dir(here)
 	}
-	if loads = loads || isDir(here) && r.prober().Version().AtLeast(1, 2, 16); loads {
+	if loads = loads || isDir(here) && r.prober().Version().Has(agy.LoadsAgentsFile); loads {
 		r.change("leave AGENTS.md out of the instructions", "this agy loads it by itself")
 	}
 	return loads
@@ -110,7 +111,8 @@ func (r *run) addImages() error {
 	}
 	model := r.args.Get("model")
 	if model == "" {
-		model = r.prober().Saved(r.args.Get("settings")).Model
+		effective, _ := r.config.Effective()
+		model = effective.Model
 	}
 	if takes, known := effort.TakesImages(model); known && !takes {
 		return fmt.Errorf("the model %q reads only text; choose one that takes images (see agy-wrap families)", model)

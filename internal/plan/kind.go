@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
@@ -38,6 +39,7 @@ func (r *run) configure(trail agy.Trail) error {
 	}
 	loadErr := r.s.Load(r.Flags, r.Env)
 	r.home = agy.FindHome(r.Env, r.args)
+	r.config = config.NewReader(r.home.Settings(), r.args.Get("settings"))
 	// A wrapper that a script led back to has nothing left to do but skip it.
 	if len(trail.Tried) == 0 {
 		r.env = r.env.Without(relayVariable)

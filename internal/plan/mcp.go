@@ -1,26 +1,22 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/text"
 	"agy-wrap/mcpbridge"
 )
 
 const (
 	relayVariable = relayenv.Variable
-	maxPipeBytes  = 4 << 20
-	// inlineMark makes any text count as inline JSON, even if a comment leads it.
-	inlineMark = "\ufeff"
 )
 
 // bridgeMCP gives agy this run's MCP servers.
@@ -64,7 +60,7 @@ func (r *run) offerServers(handed *relayenv.Run) error {
 		r.withoutServers(errors.New("there is no home folder to find agy's config in; set HOME"))
 		return nil
 	}
-	rules, err := r.givenRules()
+	rules, err := r.config.Given()
 	if err != nil {
 		r.withoutServers(fmt.Errorf("the rules in --settings cannot be read: %w", err))
 		return nil
@@ -85,7 +81,9 @@ func (r *run) hostConfig() (config *mcpbridge.Config, err error) {
 		return r.host, nil
 	}
 	for i := 0; i < len(r.s.MCPConfig) && err == nil; i++ {
-		r.s.MCPConfig[i], err = lastingSource(r.s.MCPConfig[i])
+		var source string
+		source, err = jsonc.Lasting(r.s.MCPConfig[i])
+		r.s.MCPConfig[i] = cmp.Or(source, r.s.MCPConfig[i])
 	}
 	if err == nil {
 		config, err = mcpbridge.Load(r.Env, r.s.MCPConfig...)
@@ -95,52 +93,6 @@ func (r *run) hostConfig() (config *mcpbridge.Config, err error) {
 	}
 	r.host = config
 	return config, nil
-}
-
-// lastingSource returns a path or inline JSON in a form that another process
-// can read again, from another folder.
-func lastingSource(source string) (string, error) {
-	if mcpbridge.IsInline(source) {
-		return source, nil
-	}
-	info, err := os.Stat(source)
-	if err != nil {
-		return source, err
-	}
-	ownDescriptor := source == "/dev/stdin" || strings.HasPrefix(source, "/dev/fd/") || strings.HasPrefix(source, "/proc/self/")
-	if ownDescriptor || !info.Mode().IsRegular() {
-		content, err := text.ReadFile(source, maxPipeBytes)
-		if err != nil {
-			return source, err
-		}
-		return inlineMark + content, nil
-	}
-	switch {
-	case filepath.IsAbs(source):
-		return source, nil
-	case runtime.GOOS == "windows":
-		return filepath.Abs(source)
-	}
-	// Not filepath.Abs, whose cleaning sends ".." astray after a symbolic link.
-	dir, err := os.Getwd()
-	return dir + "/" + source, err
-}
-
-// givenRules returns the permission rules in --settings.
-func (r *run) givenRules() (mcpbridge.Rules, error) {
-	given := r.args.Get("settings")
-	if given == "" {
-		return mcpbridge.Rules{}, nil
-	}
-	source, err := lastingSource(given)
-	if err != nil {
-		return mcpbridge.Rules{}, err
-	}
-	if content, wasPipe := strings.CutPrefix(source, inlineMark); wasPipe && source != given {
-		r.args.Set("settings", strings.TrimSpace(content))
-		r.change("give --settings inline", "its pipe was read for the MCP rules")
-	}
-	return mcpbridge.LoadRules(source)
 }
 
 func (r *run) relayServers(file mcpbridge.File, config *mcpbridge.Config, handed *relayenv.Run) {

@@ -14,7 +14,10 @@ func (r *run) chooseModel() error {
 	}
 	prober := r.prober()
 	facts := prober.Agy()
-	facts.SavedModel = func() string { return prober.Saved(r.args.Get("settings")).Model }
+	facts.SavedModel = func() string {
+		effective, _ := r.config.Effective()
+		return effective.Model
+	}
 	res, err := effort.Resolve(req, facts)
 	if err != nil {
 		return err

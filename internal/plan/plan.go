@@ -9,9 +9,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
@@ -72,8 +74,9 @@ type run struct {
 	env  environ.Env
 	kind kind
 	// off says that the run passes through although it may start a model.
-	off  bool
-	home agy.Home
+	off    bool
+	home   agy.Home
+	config *config.Reader
 	// chained says that the OpenClaw provider's wrapper ran first, and has seen
 	// to MCP and the tool cap.
 	chained  bool
@@ -136,6 +139,10 @@ func Make(req Request) (*Plan, error) {
 			return nil, exit.Usage.Wrap(err)
 		}
 	}
+	if piped := r.config.Piped(); piped != "" {
+		r.args.Set("settings", strings.TrimSpace(piped))
+		r.change("give --settings inline", "its pipe has been read")
+	}
 	r.Command.Args = r.args.Argv()
 	r.Command.Env = trail.Extend(r.env, r.Command.Path, r.Command.Args)
 	r.Supervise = r.Supervise || !launch.CanExec
@@ -169,6 +176,7 @@ func (r *run) read(why string) {
 // wrapper's own commands. The request's settings must be loaded.
 func Prober(req Request, path string) probe.Prober {
 	r := &run{Request: req, s: req.Settings, args: req.Args, home: agy.FindHome(req.Env, req.Args)}
+	r.config = config.NewReader(r.home.Settings(), r.args.Get("settings"))
 	r.Command.Path, r.env = path, r.s.ForNested(req.Env).Without(relayVariable)
 	return r.prober()
 }
@@ -177,7 +185,7 @@ func Prober(req Request, path string) probe.Prober {
 func (r *run) prober() probe.Prober {
 	return probe.Prober{
 		Path: r.Command.Path, Env: r.probeEnv(), CacheDir: r.Env.CacheDir(),
-		GeminiDir: r.args.Get("gemini_dir"), Offline: r.dryRun(), Warn: r.Warn,
+		GeminiDir: r.args.Get("gemini_dir"), SavedSettings: r.home.Settings(), Offline: r.dryRun(), Warn: r.Warn,
 	}
 }
 
@@ -207,7 +215,7 @@ func (r *run) keepScratch() {
 	if len(r.args.All("add-dir")) > 0 || r.policy.privateAgent || r.home.Data == "" {
 		return
 	}
-	if version := r.prober().Version(); version.Known() && !version.AtLeast(1, 2, 15) {
+	if version := r.prober().Version(); version.Lacks(agy.WorksInWorkingDirectory) {
 		scratch := filepath.Join(r.home.Data, "scratch")
 		r.args.Add("add-dir", scratch)
 		r.Actions = append(r.Actions, func() (func(), error) { return nil, os.MkdirAll(scratch, 0o700) })

@@ -8,10 +8,7 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/policy"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/text"
-	"agy-wrap/mcpbridge"
 )
 
 const skipFlag = "dangerously-skip-permissions"
@@ -24,15 +21,6 @@ type policyState struct {
 	providerCap bool
 	// capRules are the allow rules that the cap's tools need.
 	capRules []string
-
-	given, saved readOnce
-}
-
-// readOnce holds settings of agy's from the first time that a step needs them.
-type readOnce struct {
-	done     bool
-	settings policy.Settings
-	err      error
 }
 
 // restrict applies permissions, the tool cap and approvals.
@@ -125,63 +113,12 @@ func (r *run) answersItself() bool {
 	if r.kind != slash || !agy.AnswersItself(command) {
 		return false
 	}
-	effective, err := r.agySettings()
+	effective, err := r.config.Effective()
 	if off := effective.DisableSlashCommands; err != nil || off != nil && *off {
 		return false
 	}
 	if command == "/agents" || command == "/plugin" {
-		return r.prober().Version().AtLeast(1, 5, 18)
+		return r.prober().Version().Has(agy.AnswersLists)
 	}
-	return r.prober().Version().AtLeast(1, 1, 12)
-}
-
-// givenSettings returns what the caller put in --settings.
-func (r *run) givenSettings() (policy.Settings, error) {
-	g := &r.policy.given
-	if value := r.args.Get("settings"); !g.done && value != "" {
-		doc, err := r.settingsText(value)
-		if err == nil {
-			g.settings, err = policy.ParseSettings(doc)
-		}
-		if err != nil {
-			g.err = exit.Usage.Errorf("--settings: %w", err)
-		}
-	}
-	g.done = true
-	return g.settings, g.err
-}
-
-func (r *run) settingsText(value string) (string, error) {
-	source, err := lastingSource(value)
-	if err != nil {
-		return "", err
-	}
-	if !mcpbridge.IsInline(source) {
-		return text.ReadFile(source, policy.MaxSettingsBytes)
-	}
-	doc := strings.TrimPrefix(source, inlineMark)
-	if source != value {
-		r.args.Set("settings", strings.TrimSpace(doc))
-		r.change("give --settings inline", "its pipe has been read")
-	}
-	return doc, nil
-}
-
-func (r *run) savedSettings() (policy.Settings, error) {
-	s := &r.policy.saved
-	if !s.done {
-		s.done = true
-		if s.settings, s.err = policy.SavedSettings(r.home.Settings()); s.err != nil {
-			s.err = exit.Failed.Errorf("agy's saved settings cannot be read: %w; repair that file", s.err)
-		}
-	}
-	return s.settings, s.err
-}
-
-// agySettings returns the caller's settings over the saved ones. After an
-// error they hold the part that could be read.
-func (r *run) agySettings() (policy.Settings, error) {
-	given, givenErr := r.givenSettings()
-	saved, savedErr := r.savedSettings()
-	return given.Over(saved), cmp.Or(givenErr, savedErr)
+	return r.prober().Version().Has(agy.AnswersCommands)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/settings"
@@ -97,7 +98,7 @@ func (r *run) connectCap(tools []string) (policy.Cap, []policy.AgentServer, erro
 	if err != nil {
 		return policy.Cap{}, nil, err
 	}
-	saved, err := r.savedSettings()
+	saved, err := r.config.Saved()
 	if err != nil {
 		return policy.Cap{}, nil, err
 	}
@@ -168,7 +169,7 @@ func (r *run) feedCapRelay(config *mcpbridge.Config) error {
 }
 
 // allowCap sees to the permission that each call takes beside the hook's.
-func (r *run) allowCap(allowed policy.Cap, saved policy.Settings) error {
+func (r *run) allowCap(allowed policy.Cap, saved config.Settings) error {
 	has, err := r.takesSettings()
 	if err != nil || has {
 		r.policy.capRules = allowed.Rules()

@@ -42,7 +42,7 @@ func (r *run) filtered() (env environ.Env, removed []string, err error) {
 		filter := policy.Filter{Mode: r.s.Env, Keep: r.s.EnvKeep}
 		if policy.HasAPIKey(env) {
 			// Settings that cannot be read ask for no key.
-			effective, _ := r.agySettings()
+			effective, _ := r.config.Effective()
 			filter.APIKey = effective.UsesAPIKey()
 		}
 		env, removed = filter.Apply(env)

@@ -45,7 +45,7 @@ func (r *run) askApproval() error {
 		if err := r.hookWorkspace(r.excludedTools()); err != nil {
 			return err
 		}
-		effective, _ := r.agySettings()
+		effective, _ := r.config.Effective()
 		if r.kind.printing() && !r.args.On(skipFlag) && !effective.Skips() && len(effective.Allow) == 0 {
 			r.warnf("an approval grants nothing, so agy may still deny the call; add --permissions skip or --allow rules")
 		}
@@ -94,7 +94,7 @@ func (r *run) hookWorkspace(blocked []string) error {
 		return err
 	}
 	gate.Blocked = blocked
-	if version := r.prober().Version(); !version.AtLeast(1, 5, 0) && (version.Known() || !r.dryRun()) {
+	if version := r.prober().Version(); !version.Has(agy.HooksSeeSubagents) && (version.Known() || !r.dryRun()) {
 		gate.Blocked = append(gate.Blocked, policy.SubagentTools()...)
 	}
 	folder, err := r.stage()

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/probe"
-	"agy-wrap/mcpbridge"
 )
 
 func (r *run) checkRules() error {
@@ -59,7 +60,7 @@ func (r *run) removeFlags(why string, names ...string) {
 
 func (r *run) skipPermissions(why string) {
 	// Settings that cannot be read are for agy to refuse.
-	effective, _ := r.agySettings()
+	effective, _ := r.config.Effective()
 	mode := r.args.Get("mode")
 	var never string
 	switch {
@@ -85,7 +86,7 @@ func (r *run) skipPermissions(why string) {
 // sendSettings puts this run's rules in --settings, and takes from it what
 // would do the work of a flag that was removed.
 func (r *run) sendSettings() error {
-	more := mcpbridge.Rules{Allow: slices.Concat(r.s.Allow, r.policy.capRules), Deny: r.s.Deny}
+	more := config.Rules{Allow: slices.Concat(r.s.Allow, r.policy.capRules), Deny: r.s.Deny}
 	readOnly := r.s.Permissions == "read-only"
 	if readOnly {
 		more.Deny = slices.Concat(more.Deny, policy.ReadOnlyRules())
@@ -96,7 +97,7 @@ func (r *run) sendSettings() error {
 	if !hasRules && !narrows {
 		return nil
 	}
-	send, err := r.givenSettings()
+	send, err := r.config.Given()
 	if err != nil {
 		return err
 	}
@@ -111,9 +112,9 @@ func (r *run) sendSettings() error {
 	}
 	if hasRules {
 		if has, err := r.takesSettings(); err != nil || !has {
-			return cmp.Or(err, errors.New("this agy has no --settings flag, which came with 1.3.5; run `agy update`"))
+			return cmp.Or(err, fmt.Errorf("this agy has no --settings flag, which came with %s; run `agy update`", agy.SettingsFlag.Since()))
 		}
-		saved, err := r.savedSettings()
+		saved, err := r.config.Saved()
 		if err != nil {
 			return err
 		}
@@ -126,7 +127,7 @@ func (r *run) sendSettings() error {
 	return r.putSettings(send)
 }
 
-func (r *run) putSettings(send policy.Settings) error {
+func (r *run) putSettings(send config.Settings) error {
 	// Inline, since the model could edit a file. Linux takes 128 KiB an argument.
 	const maxBytes = 120000
 	value := send.Inline()
@@ -135,7 +136,7 @@ func (r *run) putSettings(send policy.Settings) error {
 	}
 	r.args.Remove("settings")
 	r.args.Add("settings", value)
-	r.policy.given = readOnce{done: true, settings: send}
+	r.config = config.NewReader(r.home.Settings(), value)
 	return nil
 }
 

@@ -20,7 +20,7 @@ const notApproved = "the user's approval command did not allow this call"
 // ask runs the user's program, and returns nil only if it exits with 0 in time.
 // The program stays in agy's process group, where it can ask on the terminal.
 func (g *Gate) ask(ctx context.Context, c call) error {
-	var message object
+	var message map[string]json.RawMessage
 	if err := json.Unmarshal(c.whole, &message); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/rawjson"
 )
 
@@ -83,7 +84,7 @@ func members(data json.RawMessage, names ...string) ([]json.RawMessage, error) {
 	}
 	values := make([]json.RawMessage, len(names))
 	for _, m := range all {
-		i := slices.IndexFunc(names, func(name string) bool { return sameKey(m.Name, name) })
+		i := slices.IndexFunc(names, func(name string) bool { return config.SameKey(m.Name, name) })
 		if i < 0 {
 			continue
 		}

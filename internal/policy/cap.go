@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/stage"
 	"agy-wrap/mcpbridge"
@@ -37,7 +38,7 @@ func ParseCap(value string) ([]string, error) {
 	case len(given.OpenClaw) > maxTools:
 		return nil, fmt.Errorf("more than the limit of %d tools", maxTools)
 	}
-	return union(given.OpenClaw), CheckTools(given.OpenClaw)
+	return config.Union(given.OpenClaw), CheckTools(given.OpenClaw)
 }
 
 // CheckTools refuses what could be more than the name of one tool.
@@ -109,10 +110,10 @@ type AgentServer struct {
 
 // Connect says how a private agent reaches the cap's tools on the host's
 // server. That is through a relay of its own, which keeps secrets out of the
-// agent's file. Only on 1.2.1, where nothing shows that a relay would work, the
+// agent's file. Only where [agy.Version.CapWasChecked], the
 // file holds the server's URL and headers.
 func (c Cap) Connect(host mcpbridge.Server, version agy.Version, self string) (AgentServer, error) {
-	if version != trustedVersion() {
+	if !version.CapWasChecked() {
 		return AgentServer{Name: c.Server, Command: self, Args: append([]string{"__hook", "relay", host.Name}, c.Tools...)}, nil
 	}
 	u, err := url.Parse(host.URL)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/settings"
 )
@@ -121,7 +122,7 @@ func WithProxy(env environ.Env, proxy string) (environ.Env, error) {
 		return env, errors.New("not the URL of a proxy; write http://HOST:PORT, or https or socks5")
 	}
 	exempt := strings.FieldsFunc(env.Get("NO_PROXY")+","+env.Get("no_proxy"), func(r rune) bool { return r == ',' || r == ' ' })
-	noProxy := strings.Join(union(exempt, []string{"localhost", "127.0.0.1", "::1"}), ",")
+	noProxy := strings.Join(config.Union(exempt, []string{"localhost", "127.0.0.1", "::1"}), ",")
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
 		env = env.With(strings.ToLower(name), proxy).With(name, proxy)
 	}

@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/probe"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/relayenv"
@@ -36,7 +36,7 @@ type Live struct {
 	// Model may be "" for agy's default.
 	Model string
 	// Saved has the user's rules, of which the deny rules stay in force.
-	Saved Settings
+	Saved config.Settings
 	// Skip says that agy has no --settings, so the turns need the skip flag.
 	Skip bool
 }
@@ -168,7 +168,7 @@ func (e exam) permissions() []string {
 		return []string{"--dangerously-skip-permissions"}
 	}
 	allow := []string{MCPRule(checkServerName, "*"), MCPRule(mcpbridge.RelayName, relayedTool), "command(mkdir)"}
-	return []string{"--settings", Settings{Rules: mcpbridge.Rules{Allow: allow, Ask: []string{}, Deny: union(e.Saved.Deny)}}.Inline()}
+	return []string{"--settings", config.Settings{Rules: config.Rules{Allow: allow, Ask: []string{}, Deny: config.Union(e.Saved.Deny)}}.Inline()}
 }
 
 // A transcript is what agy printed in a turn.
@@ -181,15 +181,14 @@ type transcript struct {
 func readTranscript(out probe.Output, runErr error) (transcript, error) {
 	var all strings.Builder
 	var result *agy.Result
-	for line := range strings.Lines(out.Stdout) {
-		var e agy.Event
-		if json.Unmarshal([]byte(line), &e) != nil {
-			continue
+	agy.ReadLines(strings.NewReader(out.Stdout), func(l agy.Line) {
+		if l.Event != nil {
+			result = cmp.Or(l.Event.Result, result)
 		}
-		if result = cmp.Or(e.Result, result); e.Step != nil {
-			all.WriteString(string(e.Step.Tool.Error+e.Step.Tool.Output) + e.Step.Text)
+		if step := l.Step(); step != nil {
+			all.WriteString(string(step.Tool.Error+step.Tool.Output) + step.Text)
 		}
-	}
+	})
 	switch {
 	case result != nil && result.Error != "":
 		runErr = errors.New(string(result.Error))

@@ -12,7 +12,6 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/stage"
-	"agy-wrap/mcpbridge"
 )
 
 const allowedCall = `{"toolCall":{"name":"call_mcp_tool","args":{"ServerName":"s","ToolName":"a"}}}`
@@ -71,24 +70,6 @@ func FuzzHookInput(f *testing.F) {
 		err := json.NewDecoder(bytes.NewReader(input)).Decode(&got)
 		if c := got.ToolCall; err != nil || c.Name != agy.MCPCall || c.Args.ServerName != "s" || c.Args.ToolName != "a" {
 			t.Fatalf("allowed %q: %+v, %v", input, c, err)
-		}
-	})
-}
-
-// FuzzSettings checks that no deny rule is lost on the way to --settings.
-func FuzzSettings(f *testing.F) {
-	for _, seed := range []string{"", "null", `{"Permissions":{"deny":["command(<a>)",],"x":1}} // c`, `{"agent_mode":"auto"}`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, doc string) {
-		saved, err := ParseSettings(doc)
-		if err != nil {
-			return
-		}
-		inline := Settings{}.WithRules(saved, mcpbridge.Rules{Deny: ReadOnlyRules()}).Inline()
-		sent, err := ParseSettings(inline)
-		if want := union(saved.Deny, ReadOnlyRules()); err != nil || !slices.Equal(sent.Deny, want) {
-			t.Fatalf("%q became %s: %v", doc, inline, err)
 		}
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"agy-wrap/internal/agy"
 	"agy-wrap/internal/probe"
 	"agy-wrap/internal/safefile"
 )
@@ -31,7 +30,7 @@ const (
 )
 
 // Proven reports whether agy is known to obey hooks: it passed the live check,
-// or it is 1.2.1 and has not failed it.
+// or [agy.Version.CapWasChecked] and it has not failed the check.
 func Proven(stateDir string, p probe.Prober) bool {
 	key := p.Key()
 	if key == "" {
@@ -44,11 +43,8 @@ func Proven(stateDir string, p probe.Prober) bool {
 	case failed + key:
 		return false
 	}
-	return p.Version() == trustedVersion()
+	return p.Version().CapWasChecked()
 }
-
-// trustedVersion is the release on which the OpenClaw provider checked its cap.
-func trustedVersion() agy.Version { return agy.Version{1, 2, 1} }
 
 // Record notes how the live check went for the binary at path, whose identity
 // was key when the check began.

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"agy-wrap/internal/agy/config"
 )
 
 // readsOnly knows agy's tools that change nothing. Any other might.
@@ -43,7 +45,7 @@ func Excluded(entries []string) (tools, unusable []string) {
 			unusable = append(unusable, entry)
 		}
 	}
-	return union(tools), unusable
+	return config.Union(tools), unusable
 }
 
 // isName is true for what can stand in a permission rule as just a name.

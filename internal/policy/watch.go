@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/stage"
-	"agy-wrap/internal/text"
 )
 
 // Watch returns the second line of defence for a staged gate. It is to be shown
@@ -80,8 +80,8 @@ func (g *Gate) overriddenIn(root string) string {
 		if info, err := os.Stat(path); root == "" || path == g.hooksPath || err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		doc, _ := text.ReadFile(path, MaxSettingsBytes)
-		if hooks, _ := parseObject(doc); hooks[g.Name] != nil {
+		_, hooks, err := jsonc.Load(path)
+		if err == nil && jsonc.Has(hooks.Root, g.Name) {
 			return path
 		}
 	}

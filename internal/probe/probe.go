@@ -24,6 +24,8 @@ type Prober struct {
 	CacheDir string
 	// GeminiDir is the value of --gemini_dir, or "" if the caller gave none.
 	GeminiDir string
+	// SavedSettings is the path of agy's settings.json, or "".
+	SavedSettings string
 	// Dir is where agy runs, or "" for the working directory.
 	Dir string
 	// Offline reads the cache, and runs and writes nothing.
@@ -160,6 +162,5 @@ func (p Prober) Agy() effort.Agy {
 		},
 		CachedVersion: func() string { return name(versionIn(p.Cached(versionQuestion()))) },
 		ProbeVersion:  func() string { return name(p.Version()) },
-		SavedModel:    func() string { return p.Saved("").Model },
 	}
 }

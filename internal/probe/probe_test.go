@@ -193,23 +193,6 @@ func TestOutputLimit(t *testing.T) {
 	}
 }
 
-func TestSaved(t *testing.T) {
-	p := Prober{GeminiDir: t.TempDir()}
-	file := filepath.Join(p.GeminiDir, "antigravity-cli", "settings.json")
-	if err := errors.Join(os.Mkdir(filepath.Dir(file), 0o700),
-		os.WriteFile(file, []byte("\ufeff{\r\n\"model\": \"M (Low)\", \"disableSlashCommands\": true,} // mine"), 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	for overlay, want := range map[string]string{"": "M (Low)", `{"model":"n"}`: "n", `{"model":3}`: "M (Low)", strings.Repeat("[", 1<<20): "M (Low)"} {
-		if got := p.Saved(overlay); got != (Saved{want, true}) {
-			t.Errorf("under %.20q: %v", overlay, got)
-		}
-	}
-	if got := (Prober{}).Saved(file); got.Model != "M (Low)" {
-		t.Errorf("from a file: %v", got)
-	}
-}
-
 func FuzzCacheFile(f *testing.F) {
 	f.Add(format + "\"k\"\n1\n\"\"\n0\n0\n\"\"\nm\tM\n")
 	f.Add(format + "\"k\"\n1\n\"\"\n0\n-99\n\"\"")

@@ -56,7 +56,7 @@ func (p Prober) Run(ctx context.Context, args ...string) (Output, error) {
 	command := launch.Command{Path: path, Args: args, Env: env, Dir: p.Dir, Detached: true}
 	stdout, stderr := &capped{stop: stop}, &capped{stop: stop}
 	err = launch.Run(ctx, command, launch.Streams{Out: stdout, Err: stderr})
-	out := Output{stdout.buf.String(), stderr.buf.String()}
+	out := Output{text.From(stdout.buf.Bytes()), text.From(stderr.buf.Bytes())}
 	switch {
 	case stdout.full || stderr.full:
 		err = errTooMuch

@@ -11,10 +11,10 @@ import (
 
 func TestReadsAsTheAuthorMeant(t *testing.T) {
 	for saved, want := range map[string]string{
-		"\ufeffé\r\nb\r\n":                  "é\nb\n",
-		"\xff\xfe\xe9\x00\r\x00\n\x00b\x00": "é\nb",
+		"\ufeffé\r\nb\r\n":                  "é\r\nb\r\n",
+		"\xff\xfe\xe9\x00\r\x00\n\x00b\x00": "é\r\nb",
 		"\xfe\xff\x00\xe9\x00\n":            "é\n",
-		"a\rb\r":                            "a\nb\n",
+		"10%\r50%":                          "10%\r50%",
 		"diff\n+a\r\n  \n":                  "diff\n+a\r\n  \n",
 	} {
 		if got, err := FromStdin(strings.NewReader(saved)); got != want || err != nil {

@@ -42,18 +42,10 @@ func decodeNonEmpty(data []byte, name string) (string, error) {
 	return s, err
 }
 
-// decode changes line ends only where an editor chose them for the whole text.
-// Where they are mixed, as in a diff, they are content.
 func decode(data []byte, name string) (string, error) {
 	s, err := text.Decode(data)
 	if err != nil {
 		return "", fmt.Errorf("%s %w", name, err)
-	}
-	switch strings.Count(s, "\n") {
-	case 0:
-		s = strings.ReplaceAll(s, "\r", "\n")
-	case strings.Count(s, "\r\n"):
-		s = text.Unix(s)
 	}
 	return s, nil
 }

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"time"
 
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/probe"
 )
 
@@ -59,10 +61,12 @@ func Get(ctx context.Context, p probe.Prober, refresh bool) (Report, error) {
 // costless returns the flags that make agy answer /usage itself, or an error
 // if it would send the text to a model and spend quota.
 func costless(p probe.Prober) ([]string, error) {
-	if v := p.Version(); v.Known() && !v.AtLeast(1, 1, 11) {
-		return nil, fmt.Errorf("agy %s would send /usage to a model; run agy update for 1.1.11 or later", v)
+	version := p.Version()
+	if version.Lacks(agy.AnswersUsage) {
+		return nil, fmt.Errorf("agy %s would send /usage to a model; run agy update for %s or later", version, agy.AnswersUsage.Since())
 	}
-	if !p.Saved("").DisableSlashCommands {
+	saved, _ := config.Saved(p.SavedSettings) // agy will say what is wrong.
+	if !saved.SlashCommandsOff() {
 		return nil, nil
 	}
 	if has, _ := p.HasFlag("settings"); !has {

@@ -95,13 +95,13 @@ type envelope struct {
 func parse(output string) ([]Group, error) {
 	// Notices may come before the result.
 	for line := range strings.Lines(output) {
-		if strings.HasPrefix(strings.TrimLeft(line, "\ufeff \t"), "{") {
+		if strings.HasPrefix(strings.TrimSpace(line), "{") {
 			break
 		}
 		output = output[len(line):]
 	}
 	var e envelope
-	if err := json.NewDecoder(strings.NewReader(strings.TrimPrefix(output, "\ufeff"))).Decode(&e); err != nil {
+	if err := json.NewDecoder(strings.NewReader(output)).Decode(&e); err != nil {
 		return nil, fmt.Errorf("its output is no JSON result: %w", err)
 	}
 	var groups []Group

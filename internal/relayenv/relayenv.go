@@ -5,13 +5,11 @@ package relayenv
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
-	"os"
 	"runtime"
 	"strconv"
-	"time"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/mcpbridge"
 )
 
@@ -84,31 +82,6 @@ func Decode(value string) (Run, error) {
 // Rules returns the saved rules as they are now, together with the run's. Both
 // apply, because it is not known how far --settings replaces the saved ones.
 func (r Run) Rules() (mcpbridge.Rules, error) {
-	rules, err := saved(r.Settings)
-	rules.Deny, rules.Ask = append(rules.Deny, r.Deny...), append(rules.Ask, r.Ask...)
-	return rules, err
-}
-
-// saved reads agy's settings, which agy rewrites while it starts the relay. A
-// file caught empty in the middle of that must not pass for one without rules.
-func saved(path string) (mcpbridge.Rules, error) {
-	const (
-		looks = 10
-		pause = 10 * time.Millisecond
-	)
-	for look := 1; ; look++ {
-		before, err := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return mcpbridge.Rules{}, nil
-		} else if err != nil {
-			return mcpbridge.Rules{}, err
-		}
-		rules, err := mcpbridge.LoadRules(path)
-		after, gone := os.Stat(path)
-		steady := gone == nil && after.Size() > 0 && after.Size() == before.Size() && after.ModTime().Equal(before.ModTime())
-		if err == nil && steady || look == looks {
-			return rules, err
-		}
-		time.Sleep(pause)
-	}
+	saved, err := config.Saved(r.Settings)
+	return mcpbridge.Rules{Allow: saved.Allow, Deny: append(saved.Deny, r.Deny...), Ask: append(saved.Ask, r.Ask...)}, err
 }

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/launch"
-	"agy-wrap/internal/policy"
 	"agy-wrap/internal/text"
 )
 
@@ -91,7 +91,7 @@ func (s *server) command(j job) (launch.Command, string) {
 
 // mayPlan reports whether a flag or agy's settings could put it in plan mode.
 func (s *server) mayPlan() bool {
-	saved, _ := policy.SavedSettings(agy.FindHome(s.Env, s.args()).Settings()) // agy will say what is wrong.
+	saved, _ := config.Saved(agy.FindHome(s.Env, s.args()).Settings()) // agy will say what is wrong.
 	return s.args().Get("mode") == "plan" || s.args().Get("settings") != "" || saved.Plans()
 }
 

@@ -3,43 +3,47 @@
 package text
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"agy-wrap/internal/safefile"
 )
 
-// Decode returns the text of a file saved as UTF-8, or as UTF-16 with a byte
-// order mark, without that mark. Line ends stay as they are. Anything else is
-// an error that reads well after the file's name.
+// From returns the text of bytes that are UTF-8, or UTF-16 with a byte order mark,
+// without that mark. Line ends, and bytes that are not UTF-8, stay as they are.
+func From(data []byte) string {
+	decoded, _, _ := transform.Bytes(decoder(), data) // Neither decoder fails.
+	return string(decoded)
+}
+
+// NewReader is [From] for a stream.
+func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
+
+func decoder() transform.Transformer { return xunicode.BOMOverride(transform.Nop) }
+
+// Decode is [From] for bytes that must be text. Its error reads well after the
+// name of their file.
 func Decode(data []byte) (string, error) {
-	data, _, err := transform.Bytes(xunicode.BOMOverride(encoding.Nop.NewDecoder()), bytes.TrimPrefix(data, []byte("\ufeff")))
-	if err != nil {
-		return "", err
-	}
-	if bytes.IndexByte(data, 0) >= 0 {
+	s := From(data)
+	if strings.Contains(s, "\x00") {
 		return "", errors.New("holds NUL bytes, so it is binary or UTF-16 without a byte order mark; save it as UTF-8 text")
 	}
-	if !utf8.Valid(data) {
-		line := 1
-		for l := range bytes.Lines(data) {
-			if !utf8.Valid(l) {
-				break
-			}
-			line++
+	number := 0
+	for line := range strings.Lines(s) {
+		number++
+		if !utf8.ValidString(line) {
+			return "", fmt.Errorf("is not UTF-8 on line %d; save it as UTF-8 text", number)
 		}
-		return "", fmt.Errorf("is not UTF-8 on line %d; save it as UTF-8 text", line)
 	}
-	return string(data), nil
+	return s, nil
 }
 
 // ReadFile returns the decoded text of a file of at most limit bytes.
@@ -85,9 +89,10 @@ func Tail(s string, n int) string {
 // First returns the first n characters of s.
 func First(s string, n int) string {
 	for i := range s {
-		if n--; n < 0 {
+		if n <= 0 {
 			return s[:i]
 		}
+		n--
 	}
 	return s
 }

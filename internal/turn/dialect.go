@@ -14,7 +14,7 @@ import (
 // It need not check its writes: the first that fails ends the run.
 type dialect interface {
 	// pass takes every line but a result.
-	pass(l line)
+	pass(l agy.Line)
 	// flush is called every tick, for output that was held back.
 	flush()
 	// finish ends a turn.
@@ -49,7 +49,7 @@ func newDialect(o *Options, out, stderr *sink) dialect {
 
 type streamDialect struct{ out *sink }
 
-func (d streamDialect) pass(l line)       { _, _ = d.out.Write(l.data) }
+func (d streamDialect) pass(l agy.Line)   { _, _ = d.out.Write(l.Data) }
 func (d streamDialect) flush()            {}
 func (d streamDialect) finish(o *outcome) { d.out.line(o.envelope) }
 
@@ -58,9 +58,9 @@ type jsonDialect struct{ out *sink }
 func (d jsonDialect) flush()            {}
 func (d jsonDialect) finish(o *outcome) { d.out.line(o.result) }
 
-func (d jsonDialect) pass(l line) {
-	if l.event == nil {
-		_, _ = d.out.Write(l.data)
+func (d jsonDialect) pass(l agy.Line) {
+	if l.Event == nil {
+		_, _ = d.out.Write(l.Data)
 	}
 }
 
@@ -71,10 +71,10 @@ type textDialect struct {
 
 func (d *textDialect) flush() {}
 
-func (d *textDialect) pass(l line) {
-	if l.event == nil {
-		_, _ = d.out.Write(l.data)
-	} else if delta := l.delta(); delta != "" {
+func (d *textDialect) pass(l agy.Line) {
+	if l.Event == nil {
+		_, _ = d.out.Write(l.Data)
+	} else if delta := l.Delta(); delta != "" {
 		d.said.add(delta)
 		_, _ = io.WriteString(d.out, delta)
 	}
@@ -83,14 +83,6 @@ func (d *textDialect) pass(l line) {
 func (d *textDialect) finish(o *outcome) {
 	_, _ = io.WriteString(d.out, d.said.missing(o.response))
 	d.out.endLine()
-}
-
-// delta returns the piece of the answer that the line carries.
-func (l line) delta() string {
-	if l.event == nil || l.event.Step == nil || l.event.Step.Type != agy.AgentResponse {
-		return ""
-	}
-	return l.event.Step.Text
 }
 
 // said remembers, in constant memory, how much of an answer the caller has. It

@@ -93,26 +93,26 @@ func (d *geminiDialect) spend(data []byte, from *budget) {
 	d.out.line(data)
 }
 
-func (d *geminiDialect) pass(l line) {
+func (d *geminiDialect) pass(l agy.Line) {
 	if d.began.IsZero() {
 		d.began = time.Now()
 	}
-	switch e := l.event; {
+	switch e := l.Event; {
 	case e == nil:
 		if d.toolsHaveRoom() {
-			d.spend([]byte(d.trim(strings.TrimRight(string(l.data), "\r\n"))), &d.tools)
+			d.spend([]byte(d.trim(strings.TrimRight(string(l.Data), "\r\n"))), &d.tools)
 		}
 	case e.Init != nil:
-		d.session = conversationOf(e)
+		d.session = e.Conversation()
 		d.write(geminiEvent{Type: "init", SessionID: d.session, Model: e.Init.Model}, nil)
-	case l.delta() != "":
-		d.said.add(l.delta())
+	case l.Delta() != "":
+		d.said.add(l.Delta())
 		// Hosts join pieces with nothing between them, even across a tool call.
 		if d.openLine && e.Step.Index != d.textStep {
 			d.held.WriteString("\n\n")
 		}
 		d.textStep = e.Step.Index
-		d.hold(l.delta())
+		d.hold(l.Delta())
 		d.flush()
 	case e.Step != nil && e.Step.IsTool():
 		d.tool(e.Step)

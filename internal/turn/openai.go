@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/chat"
 )
 
@@ -45,19 +46,19 @@ func (d *openAIDialect) completion() *chat.Completion {
 
 func (d *openAIDialect) flush() {}
 
-func (d *openAIDialect) pass(l line) {
-	switch e := l.event; {
+func (d *openAIDialect) pass(l agy.Line) {
+	switch e := l.Event; {
 	case e == nil:
-		_, _ = d.stderr.Write(l.data) // On stdout it would break the host's parser.
+		_, _ = d.stderr.Write(l.Data) // On stdout it would break the host's parser.
 	case e.Init != nil:
-		d.blank.Model, d.blank.Conversation = cmp.Or(e.Init.Model, d.blank.Model), conversationOf(e)
-	case l.delta() != "":
+		d.blank.Model, d.blank.Conversation = cmp.Or(e.Init.Model, d.blank.Model), e.Conversation()
+	case l.Delta() != "":
 		if d.openLine && e.Step.Index != d.textStep {
 			d.completion().Text("\n\n")
 		}
-		d.textStep, d.openLine = e.Step.Index, !strings.HasSuffix(l.delta(), "\n")
-		d.said.add(l.delta())
-		d.completion().Text(l.delta())
+		d.textStep, d.openLine = e.Step.Index, !strings.HasSuffix(l.Delta(), "\n")
+		d.said.add(l.Delta())
+		d.completion().Text(l.Delta())
 	}
 }
 

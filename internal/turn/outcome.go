@@ -26,7 +26,7 @@ func (p *process) dropped() bool {
 	if p.result == nil {
 		return p.turns == 0 && p.status.OK()
 	}
-	r := p.result.event.Result
+	r := p.result.Event.Result
 	return r.Status == agy.StatusSuccess && blank(r.Response) && !hasValue(r.StructuredOutput)
 }
 
@@ -60,7 +60,7 @@ func (p *process) hear(ending string) hearing {
 		h.stderr.report = p.lastReport
 	}
 	if p.result != nil {
-		h.result = p.result.event.Result
+		h.result = p.result.Event.Result
 	}
 	if p.Many && h.result != nil {
 		fresh := h.result.Error != "" && h.result.Error != p.lastError
@@ -144,9 +144,9 @@ func (p *process) wrapUp(o *outcome) {
 	var theirs agy.Result
 	envelope := rawjson.Object{}.With("event", "result").With("result", theirs)
 	if p.result != nil {
-		theirs, envelope = *p.result.event.Result, rawjson.ParseObject(p.result.data)
+		theirs, envelope = *p.result.Event.Result, rawjson.ParseObject(p.result.Data)
 		if !p.judged() {
-			o.envelope, o.result = bytes.TrimSuffix(p.result.data, []byte("\n")), envelope.Get("result")
+			o.envelope, o.result = bytes.TrimSuffix(p.result.Data, []byte("\n")), envelope.Get("result")
 			return
 		}
 	}
@@ -186,7 +186,7 @@ func (p *process) deliver(o *outcome) {
 		p.code = int(o.Verdict)
 	}
 	if p.result != nil {
-		p.lastError = cmp.Or(p.result.event.Result.Error, p.lastError)
+		p.lastError = cmp.Or(p.result.Event.Result.Error, p.lastError)
 	}
 	if p.Many {
 		p.tap.nextTurn()

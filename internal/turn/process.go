@@ -42,13 +42,13 @@ type process struct {
 	// asked counts the turns that the caller has fed to agy.
 	asked atomic.Int64
 	// result is the turn's result until it is judged.
-	result   *line
+	result   *agy.Line
 	resultAt time.Time
 	// lastError is the latest error in a result, which agy may repeat.
 	lastError agy.Text
 	// holding keeps output in held while a retry may still replace it.
 	holding bool
-	held    []line
+	held    []agy.Line
 
 	waited time.Duration // since the last sign of progress
 	// stopped is why we stopped agy, and lingered that it was only slow to leave.
@@ -102,8 +102,8 @@ func (p *process) feed(to io.WriteCloser) {
 		_, _ = to.Write(p.Stdin) // If agy does not read it, its own end says why.
 		return
 	}
-	readLines(io.TeeReader(os.Stdin, to), func(l line) {
-		if l.event != nil && l.event.Event == "user" {
+	agy.ReadLines(io.TeeReader(os.Stdin, to), func(l agy.Line) {
+		if l.Event != nil && l.Event.Event == "user" {
 			p.asked.Add(1)
 		}
 	})
@@ -111,10 +111,10 @@ func (p *process) feed(to io.WriteCloser) {
 
 // watch handles agy's output until agy has ended and all of it is read.
 func (p *process) watch() {
-	lines := make(chan line)
+	lines := make(chan agy.Line)
 	go func() {
 		defer close(lines)
-		readLines(p.outputs[0], func(l line) { lines <- l })
+		agy.ReadLines(p.outputs[0], func(l agy.Line) { lines <- l })
 	}()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
@@ -150,33 +150,21 @@ func (p *process) watch() {
 	_ = errors.Join(p.outputs[0].Close(), p.outputs[1].Close())
 }
 
-func conversationOf(e *agy.Event) string {
-	switch {
-	case e.Init != nil:
-		return cmp.Or(e.ConversationID, e.Init.ConversationID)
-	case e.Step != nil:
-		return e.Step.ConversationID
-	case e.Result != nil:
-		return e.Result.ConversationID
-	}
-	return ""
-}
-
-func (p *process) handle(l line) {
-	e := l.event
+func (p *process) handle(l agy.Line) {
+	e := l.Event
 	if e == nil {
-		if !p.turn.began && isSignInPrompt(string(l.data[:min(len(l.data), 64)])) {
-			p.tap.read(string(l.data))
+		if !p.turn.began && isSignInPrompt(string(l.Data[:min(len(l.Data), 64)])) {
+			p.tap.read(string(l.Data))
 			p.stopAtSignIn()
 		}
 		// Half an event is of no use to a caller who did not ask for events.
-		if !l.torn() || p.Format == "stream-json" && p.Dialect == "" {
+		if !l.Torn() || p.Format == "stream-json" && p.Dialect == "" {
 			p.pass(l)
 		}
 		return
 	}
 	// A subagent's steps may name its own conversation; the first id is ours.
-	p.conversation = cmp.Or(p.conversation, conversationOf(e))
+	p.conversation = cmp.Or(p.conversation, e.Conversation())
 	p.name()
 	switch {
 	case p.stopped != nil && p.stopped.Verdict == Denied:
@@ -204,7 +192,7 @@ func (p *process) handle(l line) {
 	p.pass(l)
 }
 
-func (p *process) pass(l line) {
+func (p *process) pass(l agy.Line) {
 	const mostHeld = 64
 	if p.holding && len(p.held) < mostHeld {
 		p.held = append(p.held, l)
@@ -230,7 +218,7 @@ func (p *process) name() {
 	}
 }
 
-func (p *process) handleResult(l line) {
+func (p *process) handleResult(l agy.Line) {
 	p.result, p.resultAt, p.waited = &l, time.Now(), 0
 	switch {
 	case p.stopped != nil || p.holding:

@@ -40,24 +40,6 @@ func TestRetryAfter(t *testing.T) {
 	}
 }
 
-func TestLongLines(t *testing.T) {
-	event := func(size int) string {
-		const head, tail = `{"event":"step_update","step_update":{"text_delta":"`, "\"}}\n"
-		return head + strings.Repeat("x", size-len(head+tail)) + tail
-	}
-	input := event(maxLine) + event(maxLine+1<<20) + event(100)
-	var out bytes.Buffer
-	var parsed []int
-	readLines(strings.NewReader(input), func(l line) {
-		if out.Write(l.data); l.event != nil {
-			parsed = append(parsed, len(l.data))
-		}
-	})
-	if out.String() != input || fmt.Sprint(parsed) != fmt.Sprint([]int{maxLine, 100}) {
-		t.Errorf("%d of %d bytes came out; parsed lines of %v bytes", out.Len(), len(input), parsed)
-	}
-}
-
 func TestGeminiStaysWithinOpenClawsLimits(t *testing.T) {
 	var out bytes.Buffer
 	d := newDialect(&Options{Dialect: "gemini"}, &sink{to: &out}, nil)
@@ -66,8 +48,8 @@ func TestGeminiStaysWithinOpenClawsLimits(t *testing.T) {
 	for i := range 30000 {
 		delta := fmt.Sprintf("piece %d\n", i)
 		answer.WriteString(delta)
-		d.pass(line{event: &agy.Event{Step: &agy.Step{Index: 2 * i, Type: agy.AgentResponse, Text: delta}}})
-		d.pass(line{event: &agy.Event{Step: &agy.Step{Index: 2*i + 1, Type: agy.ToolStep, State: agy.Done, Tool: agy.Tool{Output: output}}}})
+		d.pass(agy.Line{Event: &agy.Event{Step: &agy.Step{Index: 2 * i, Type: agy.AgentResponse, Text: delta}}})
+		d.pass(agy.Line{Event: &agy.Event{Step: &agy.Step{Index: 2*i + 1, Type: agy.ToolStep, State: agy.Done, Tool: agy.Tool{Output: output}}}})
 	}
 	d.finish(&outcome{response: answer.String()})
 
@@ -102,8 +84,8 @@ func FuzzEvents(f *testing.F) {
 			h.stderr.read(l)
 		}
 		gemini := newDialect(&Options{Dialect: "gemini"}, &sink{to: new(bytes.Buffer)}, nil)
-		readLines(strings.NewReader(stdout), func(l line) {
-			switch e := l.event; {
+		agy.ReadLines(strings.NewReader(stdout), func(l agy.Line) {
+			switch e := l.Event; {
 			case e != nil && e.Result != nil:
 				p.result, h.result = &l, e.Result
 			case e != nil && e.Step != nil:

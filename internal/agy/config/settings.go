@@ -1,30 +1,26 @@
-package policy
+package config
 
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/tailscale/hujson"
 
 	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/text"
-	"agy-wrap/mcpbridge"
+	"agy-wrap/internal/rawjson/jsonc"
 )
 
-// MaxSettingsBytes limits a file of agy's settings.
-const MaxSettingsBytes = 4 << 20
+// Rules are agy's permission rules, each of the form action(target).
+type Rules struct{ Allow, Ask, Deny []string }
 
 // Settings are agy's, saved or given with --settings. What the wrapper does
 // not know passes through.
 type Settings struct {
-	mcpbridge.Rules
+	Rules
+	// Model is an id or a label, or "".
+	Model string
 	// These are nil where the document does not set them.
 	ToolPermission, AgentMode, ModelProvider *string
 	DisableSlashCommands                     *bool
@@ -34,14 +30,13 @@ type Settings struct {
 
 type object = map[string]json.RawMessage
 
-// ParseSettings reads settings, with comments and trailing commas.
-func ParseSettings(doc string) (Settings, error) {
+func decode(doc *jsonc.Doc) (Settings, error) {
 	var s Settings
-	var err error
-	if s.others, err = parseObject(doc); err != nil {
+	if err := json.Unmarshal(doc.Standard(), &s.others); err != nil {
 		return Settings{}, err
 	}
-	err = cmp.Or(
+	s.Model = rawjson.Text(s.others["model"])
+	err := cmp.Or(
 		take(s.others, "permissions", "an object", &s.otherPermissions),
 		take(s.others, "toolPermission", "a string", &s.ToolPermission),
 		take(s.others, "agentMode", "a string", &s.AgentMode),
@@ -59,40 +54,18 @@ func ParseSettings(doc string) (Settings, error) {
 	return s, nil
 }
 
-func parseObject(doc string) (object, error) {
-	// hujson recurses without a limit of its own.
-	const maxBrackets = 10000
-	if strings.Count(doc, "[")+strings.Count(doc, "{") > maxBrackets {
-		return nil, fmt.Errorf("more than the limit of %d objects and lists", maxBrackets)
-	}
-	if strings.TrimSpace(doc) == "" {
-		return nil, nil
-	}
-	data, err := hujson.Standardize([]byte(doc + "\n"))
-	if err != nil {
-		// What follows the place may quote a secret.
-		where, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ":")
-		return nil, errors.New(where + ": not valid JSON")
-	}
-	var members object
-	if json.Unmarshal(data, &members) != nil {
-		return nil, errors.New("not a JSON object")
-	}
-	return members, nil
-}
-
 // take moves a member out of an object. agy may read "AgentMode" or
 // "agent_mode" as "agentMode", so no such spelling stays behind.
 func take(from object, name, want string, to any) error {
 	found := false
 	for key, value := range from {
-		if !sameKey(key, name) {
+		if !SameKey(key, name) {
 			continue
 		}
 		if found {
 			return fmt.Errorf("%s is there in two spellings", name)
 		}
-		if json.Unmarshal(value, to) != nil {
+		if err := json.Unmarshal(value, to); err != nil {
 			return fmt.Errorf("%s must be %s", name, want)
 		}
 		found = true
@@ -101,49 +74,26 @@ func take(from object, name, want string, to any) error {
 	return nil
 }
 
-func sameKey(key, name string) bool { return strings.EqualFold(strings.ReplaceAll(key, "_", ""), name) }
+// SameKey reports whether agy may take key for name.
+func SameKey(key, name string) bool { return strings.EqualFold(strings.ReplaceAll(key, "_", ""), name) }
 
-// SavedSettings reads agy's settings.json. Every agy that starts rewrites it,
-// and a file caught halfway must not pass for one without rules.
-func SavedSettings(path string) (Settings, error) {
-	const (
-		looks = 10
-		pause = 10 * time.Millisecond
-	)
-	for look := 1; ; look++ {
-		doc, err := text.ReadFile(path, MaxSettingsBytes)
-		if path == "" || errors.Is(err, fs.ErrNotExist) {
-			return Settings{}, nil
-		} else if err != nil {
-			return Settings{}, err
-		}
-		s, err := ParseSettings(doc)
-		switch {
-		case look < looks && (err != nil || doc == ""):
-			time.Sleep(pause)
-		case err != nil:
-			return s, fmt.Errorf("%s: %w", path, err)
-		default:
-			return s, nil
-		}
-	}
-}
-
-// Over returns s with what it leaves unset taken from saved, and the rules of
+// over returns s with what it leaves unset taken from saved, and the rules of
 // both: the settings that a run is meant to have.
-func (s Settings) Over(saved Settings) Settings {
-	s.ToolPermission, s.AgentMode = cmp.Or(s.ToolPermission, saved.ToolPermission), cmp.Or(s.AgentMode, saved.AgentMode)
+func (s Settings) over(saved Settings) Settings {
+	s.Model = cmp.Or(s.Model, saved.Model)
+	s.ToolPermission = cmp.Or(s.ToolPermission, saved.ToolPermission)
+	s.AgentMode = cmp.Or(s.AgentMode, saved.AgentMode)
 	s.ModelProvider = cmp.Or(s.ModelProvider, saved.ModelProvider)
 	s.DisableSlashCommands = cmp.Or(s.DisableSlashCommands, saved.DisableSlashCommands)
-	return s.WithRules(saved, mcpbridge.Rules{})
+	return s.WithRules(saved, Rules{})
 }
 
 // WithRules returns s with complete lists: the saved rules, its own and more.
 // agy lets --settings replace the saved rules, as a whole or list by list.
-func (s Settings) WithRules(saved Settings, more mcpbridge.Rules) Settings {
-	s.Allow = union(saved.Allow, s.Allow, more.Allow)
-	s.Ask = union(saved.Ask, s.Ask, more.Ask)
-	s.Deny = union(saved.Deny, s.Deny, more.Deny)
+func (s Settings) WithRules(saved Settings, more Rules) Settings {
+	s.Allow = Union(saved.Allow, s.Allow, more.Allow)
+	s.Ask = Union(saved.Ask, s.Ask, more.Ask)
+	s.Deny = Union(saved.Deny, s.Deny, more.Deny)
 	others := object{}
 	maps.Copy(others, saved.otherPermissions)
 	maps.Copy(others, s.otherPermissions)
@@ -151,11 +101,13 @@ func (s Settings) WithRules(saved Settings, more mcpbridge.Rules) Settings {
 	return s
 }
 
-func union(lists ...[]string) []string {
+// Union joins lists, keeping the first of equal items. It never returns nil.
+func Union(lists ...[]string) []string {
 	all, seen := []string{}, map[string]bool{}
 	for _, item := range slices.Concat(lists...) {
 		if !seen[item] {
-			all, seen[item] = append(all, item), true
+			seen[item] = true
+			all = append(all, item)
 		}
 	}
 	return all
@@ -169,12 +121,21 @@ func (s Settings) Plans() bool { return is(s.AgentMode, "plan") }
 // Skips reports whether the settings do what the skip flag does.
 func (s Settings) Skips() bool { return is(s.ToolPermission, "always-proceed") }
 
+// SlashCommandsOff reports whether agy takes a slash command for a prompt.
+func (s Settings) SlashCommandsOff() bool {
+	return s.DisableSlashCommands != nil && *s.DisableSlashCommands
+}
+
 // UsesAPIKey reports whether agy signs in with GEMINI_API_KEY.
 func (s Settings) UsesAPIKey() bool { return is(s.ModelProvider, "gemini") }
 
+func (s Settings) grantsTools() bool {
+	return s.ToolPermission != nil && !is(s.ToolPermission, "strict", "request-review")
+}
+
 // DropGrants unsets the modes that approve tools unasked, and returns their keys.
 func (s *Settings) DropGrants() (keys []string) {
-	if s.ToolPermission != nil && !is(s.ToolPermission, "strict", "request-review") {
+	if s.grantsTools() {
 		s.ToolPermission, keys = nil, append(keys, "toolPermission")
 	}
 	if s.AgentMode != nil && !is(s.AgentMode, "", "plan") {
@@ -184,9 +145,9 @@ func (s *Settings) DropGrants() (keys []string) {
 }
 
 // OverrideGrants switches off the saved modes that approve tools unasked, and
-// auto mode, which is agy's default from 1.5.7.
+// auto mode, which is the default of a newer agy.
 func (s *Settings) OverrideGrants(saved Settings) {
-	if s.ToolPermission == nil && slices.Contains(saved.DropGrants(), "toolPermission") {
+	if s.ToolPermission == nil && saved.grantsTools() {
 		s.ToolPermission = new("request-review")
 	}
 	if s.AgentMode == nil && !saved.Plans() {

@@ -10,12 +10,15 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/internal/rawjson"
+
 	"github.com/tailscale/hujson"
 )
 
 // MaxDepth is how deeply objects and arrays may nest.
 const MaxDepth = 200
 
+// bom stays in a Doc, since an edit must keep every byte that is not its own.
 const bom = "\ufeff"
 
 // A Doc is a parsed file. The offsets of its values count in Data.
@@ -37,7 +40,10 @@ func Parse(data []byte) (*Doc, error) {
 	if bytes.HasPrefix(src, []byte("\xff\xfe")) || bytes.HasPrefix(src, []byte("\xfe\xff")) {
 		return nil, errors.New("line 1: the file is UTF-16; save it as UTF-8")
 	}
-	blank, tooDeepAt := scan(src)
+	// hujson recurses without a limit of its own.
+	scanner := rawjson.Scanner{Comments: true}
+	tooDeepAt := scanner.TooDeep(src, MaxDepth)
+	blank := scanner.First == 0
 	if tooDeepAt >= 0 {
 		return nil, fmt.Errorf("line %d: nested deeper than the limit of %d", doc.line(tooDeepAt), MaxDepth)
 	}
@@ -61,50 +67,6 @@ func Parse(data []byte) (*Doc, error) {
 	return doc, nil
 }
 
-// scan finds nesting that would exhaust the stack of the recursive parser.
-func scan(src []byte) (blank bool, tooDeepAt int) {
-	blank = true
-	depth := 0
-	for i := 0; i < len(src); i++ {
-		switch src[i] {
-		case ' ', '\t', '\r', '\n':
-			continue
-		case '/':
-			n := commentLength(src[i:])
-			if n == 0 {
-				return false, -1 // The parser stops here too.
-			}
-			i += n - 1
-			continue
-		case '"':
-			for i++; i < len(src) && src[i] != '"'; i++ {
-				if src[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			if depth++; depth > MaxDepth {
-				return false, i
-			}
-		case '}', ']':
-			depth--
-		}
-		blank = false
-	}
-	return blank, -1
-}
-
-func commentLength(src []byte) int {
-	for _, ends := range [][2]string{{"//", "\n"}, {"/*", "*/"}} {
-		if body, ok := bytes.CutPrefix(src, []byte(ends[0])); ok {
-			if i := bytes.Index(body, []byte(ends[1])); i >= 0 {
-				return len(ends[0]) + i + len(ends[1])
-			}
-		}
-	}
-	return 0
-}
-
 func (d *Doc) line(offset int) int {
 	return 1 + bytes.Count(d.Data[:offset], []byte("\n"))
 }
@@ -112,6 +74,16 @@ func (d *Doc) line(offset int) int {
 // Errorf returns an error that starts with the line of v.
 func (d *Doc) Errorf(v *hujson.Value, format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", d.line(v.StartOffset), fmt.Errorf(format, args...))
+}
+
+// Standard returns the document as plain JSON.
+func (d *Doc) Standard() []byte {
+	if d.Root == nil {
+		return []byte("{}")
+	}
+	root := d.Root.Clone()
+	root.Standardize()
+	return root.Pack()
 }
 
 // IsObject reports whether v is an object.

@@ -1,0 +1,68 @@
+package agy
+
+// A Feature is something that agy does from some release on.
+type Feature int
+
+// The features on which the wrapper's behaviour depends.
+const (
+	// These are agy's flags.
+	ModelFlag Feature = iota
+	AgentFlag
+	EffortFlag
+	OutputFormatFlag
+	DisableSlashCommandsFlag
+	InputFormatFlag
+	SettingsFlag
+
+	// AnswersUsage is answering /usage without a model, AnswersCommands the other
+	// commands of [AnswersItself], and AnswersLists /agents and /plugin.
+	AnswersUsage
+	AnswersCommands
+	AnswersLists
+
+	// WorksInWorkingDirectory is counting the working directory as a workspace.
+	// An agy without it works in a scratch folder.
+	WorksInWorkingDirectory
+	// LoadsAgentsFile is reading AGENTS.md from the working directory up to the
+	// top of its repository.
+	LoadsAgentsFile
+	// EffortAboveHigh is taking xhigh and max, and DefaultEffort choosing a level
+	// for a model that is given without one.
+	EffortAboveHigh
+	DefaultEffort
+	// HooksSeeSubagents is running hooks for the tool calls of subagents too.
+	HooksSeeSubagents
+)
+
+// Since returns the first release that is known to have the feature.
+func (f Feature) Since() Version {
+	return [...]Version{
+		ModelFlag:                {1, 0, 5},
+		AgentFlag:                {1, 1, 1},
+		EffortFlag:               {1, 1, 5},
+		OutputFormatFlag:         {1, 1, 8},
+		DisableSlashCommandsFlag: {1, 1, 9},
+		AnswersUsage:             {1, 1, 11},
+		AnswersCommands:          {1, 1, 12},
+		InputFormatFlag:          {1, 1, 15},
+		WorksInWorkingDirectory:  {1, 2, 15},
+		LoadsAgentsFile:          {1, 2, 16},
+		EffortAboveHigh:          {1, 2, 16},
+		DefaultEffort:            {1, 3, 4},
+		SettingsFlag:             {1, 3, 5},
+		HooksSeeSubagents:        {1, 5, 0},
+		AnswersLists:             {1, 5, 18},
+	}[f]
+}
+
+// Has reports whether v is known to have the feature.
+func (v Version) Has(f Feature) bool { return !v.before(f.Since()) }
+
+// Lacks reports whether v is known not to have the feature. An unknown version
+// neither has nor lacks any.
+func (v Version) Lacks(f Feature) bool { return v.Known() && !v.Has(f) }
+
+// CapWasChecked reports whether v is the release on which the OpenClaw provider
+// checked its tool cap. Hooks and a private agent's inline MCP server are known
+// to work there, while a relay is not.
+func (v Version) CapWasChecked() bool { return v == Version{1, 2, 1} }
