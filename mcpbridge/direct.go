@@ -246,9 +246,9 @@ func (j journal) undo(doc *jsonc.Doc, mode *fs.FileMode) error {
 
 // journalPath is beside the link and not its target, so that looking for the
 // journal takes one system call.
-func (f File) journalPath() string { return sibling(f.Path, "journal") }
+func (f File) journalPath() string { return safefile.Sibling(f.Path, "journal") }
 
-func (f File) startsPath() string { return sibling(f.Path, "starts") }
+func (f File) startsPath() string { return safefile.Sibling(f.Path, "starts") }
 
 // writeJournal writes in place: a kill must not leave a temporary file that no
 // journal leads to.

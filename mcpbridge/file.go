@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"agy-wrap/internal/rawjson/jsonc"
@@ -87,18 +86,13 @@ func (f File) changedWithin(d time.Duration) bool {
 	return err != nil || time.Since(info.ModTime()) < d
 }
 
-// sibling returns the path of one of our own files beside a config.
-func sibling(path, kind string) string {
-	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".agy-wrap-"+kind)
-}
-
 // lock takes a lock beside the real file, so that all links to it share one.
 func (f File) lock(kind string, wait time.Duration) (*safefile.Lock, error) {
 	target, err := safefile.Resolve(f.Path)
 	if err != nil {
 		return nil, err
 	}
-	return safefile.Acquire(sibling(target, kind), wait)
+	return safefile.Acquire(safefile.Sibling(target, kind), wait)
 }
 
 // edit applies change to the file and reports whether it wrote. People and agy

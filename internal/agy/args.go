@@ -47,7 +47,8 @@ func Parse(argv []string, own func(name string) Arity) (args *Args, ownFlags []F
 		name, arity := lookup(name)
 		list := &args.Flags
 		if arity == Unknown && own != nil {
-			if arity = own(name); arity != Unknown {
+			arity = own(name)
+			if arity != Unknown {
 				list = &ownFlags
 			}
 		}
@@ -82,6 +83,9 @@ func splitFlag(word string) (name, value string, attached, ok bool) {
 func couldBeValue(word string) bool {
 	return (word == "-" || !strings.HasPrefix(word, "-")) && !slices.Contains(Subcommands(), word)
 }
+
+// Clone returns a copy that can be changed on its own.
+func (a *Args) Clone() *Args { return &Args{slices.Clone(a.Flags), slices.Clone(a.Rest)} }
 
 // Argv returns the command line.
 func (a *Args) Argv() []string {

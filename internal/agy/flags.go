@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// SkipFlag is the flag with which agy approves every tool.
+const SkipFlag = "dangerously-skip-permissions"
+
 // An Arity says whether a flag takes a value.
 type Arity int
 
@@ -34,7 +37,7 @@ func Flags() []FlagSpec {
 		{Name: "conversation", Aliases: "r resume", Arity: Valued},
 		{Name: "add-dir", Arity: Valued},
 		{Name: "agent", Arity: Valued},
-		{Name: "dangerously-skip-permissions", Arity: Switch},
+		{Name: SkipFlag, Arity: Switch},
 		{Name: "disable-slash-commands", Arity: Switch},
 		{Name: "effort", Arity: Valued},
 		{Name: "help", Aliases: "h", Arity: Switch},

@@ -54,6 +54,9 @@ func (p Prober) Cached(q Question) Answer {
 // it returns the last answer, if there is one. Of several processes that ask at
 // once, one runs agy and the others take its answer or its failure.
 func (p Prober) Ask(ctx context.Context, q Question) (Answer, error) {
+	if p.Later != nil {
+		return p.Later.lookUp(ctx, p, q)
+	}
 	key := p.Key()
 	e := p.load(q)
 	if a, err := e.settled(q, key); a.Fresh || err != nil {

@@ -14,7 +14,7 @@ import (
 	"agy-wrap/internal/environ"
 )
 
-// A Prober asks one agy. It is safe for concurrent use.
+// A Prober asks one agy. Without Later, it is safe for concurrent use.
 type Prober struct {
 	// Path is the real agy, or "" if there is none.
 	Path string
@@ -30,6 +30,8 @@ type Prober struct {
 	Dir string
 	// Offline reads the cache, and runs and writes nothing.
 	Offline bool
+	// Later, if not nil, takes the questions that the cache cannot answer.
+	Later *Later
 	// Warn, if not nil, is told when an answer cannot be cached.
 	Warn func(message string)
 }
@@ -52,6 +54,13 @@ func versionQuestion() Question {
 func (p Prober) Version() agy.Version {
 	a, _ := p.Ask(context.Background(), versionQuestion())
 	return versionIn(a)
+}
+
+// VersionUnasked reports whether the version is unknown only because agy may not
+// be run.
+func (p Prober) VersionUnasked() bool {
+	_, err := p.Ask(context.Background(), versionQuestion())
+	return errors.Is(err, ErrOffline)
 }
 
 func versionIn(a Answer) agy.Version {

@@ -181,9 +181,12 @@ func SweepTemps(path string, age time.Duration) {
 	}
 }
 
-func tempPrefix(path string) string {
-	return "." + filepath.Base(path) + ".agy-wrap-tmp"
+// Sibling returns the path of one of the wrapper's own files beside the file at path.
+func Sibling(path, kind string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".agy-wrap-"+kind)
 }
+
+func tempPrefix(path string) string { return filepath.Base(Sibling(path, "tmp")) }
 
 // syncDir makes a rename durable. Not every file system can, and the rename
 // has happened either way.

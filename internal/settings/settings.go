@@ -158,6 +158,15 @@ func (s *Settings) Origin(name string) Origin { return s.find(name).Origin }
 // Given reports whether anything set the named setting.
 func (s *Settings) Given(name string) bool { return s.Origin(name).Source != Default }
 
+// Named returns a setting's name for a message, with where it was given.
+func (s *Settings) Named(name string) string {
+	origin := s.Origin(name)
+	if origin.Source == Flag {
+		return "--" + name
+	}
+	return name + " (" + origin.Where() + ")"
+}
+
 // The defaults of an OpenClaw turn. Elsewhere long coding runs outgrow both.
 const (
 	openClawTimeout     = 30 * time.Minute

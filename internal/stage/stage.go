@@ -4,7 +4,6 @@ package stage
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,12 +20,13 @@ const prefix = "~agy-wrap-"
 // A Folder is planned first and created later.
 type Folder struct {
 	Path  string
-	files []file
+	Files []File
 }
 
-type file struct {
-	path string
-	data []byte
+// A File belongs in a private folder.
+type File struct {
+	Path string
+	Data []byte
 }
 
 // Places returns the folders in which a private one is least in the way.
@@ -61,7 +61,7 @@ func Plan(workspaces, prefer []string) (*Folder, error) {
 // Add plans a file with a slash-separated name, and returns its path.
 func (f *Folder) Add(name string, data []byte) string {
 	path := filepath.Join(f.Path, filepath.FromSlash(name))
-	f.files = append(f.files, file{path, data})
+	f.Files = append(f.Files, File{path, data})
 	return path
 }
 
@@ -77,17 +77,29 @@ func (f *Folder) Create(ledger string) (remove func(), err error) {
 		_ = os.RemoveAll(f.Path)
 		forget()
 	}
+	files := f.Files
 	// The folder may lie in a repository, where nothing should commit it.
 	if RepositoryRoot(filepath.Dir(f.Path)) != "" {
-		f.Add(".gitignore", []byte("*\n"))
+		files = append(slices.Clip(files), File{filepath.Join(f.Path, ".gitignore"), []byte("*\n")})
 	}
-	for _, file := range f.files {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file.path), 0o700), os.WriteFile(file.path, file.data, 0o600)); err != nil {
-			remove()
-			return nil, err
-		}
+	if err := Write(files); err != nil {
+		remove()
+		return nil, err
 	}
 	return remove, nil
+}
+
+// Write puts files in a private folder that exists.
+func Write(files []File) error {
+	for _, file := range files {
+		if err := os.MkdirAll(filepath.Dir(file.Path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(file.Path, file.Data, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // RepositoryRoot returns the top folder of the git repository around dir, or "".
@@ -135,7 +147,8 @@ func drop(entry string, alive *safefile.Lock) {
 // Sweep removes the folders of runs that are no longer alive.
 func Sweep(ledger string) {
 	eachDead(ledger, func(entry, folder string, alive *safefile.Lock) {
-		if folder == "" || os.RemoveAll(folder) == nil {
+		// For the folder "" of a torn entry, RemoveAll does nothing.
+		if err := os.RemoveAll(folder); err == nil {
 			drop(entry, alive)
 		}
 	})

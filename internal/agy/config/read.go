@@ -82,6 +82,11 @@ func (r *Reader) readFlag(flag string) (Settings, error) {
 	return Load(source)
 }
 
+// WithGiven returns a reader for an agy whose --settings are s instead.
+func (r *Reader) WithGiven(s Settings) *Reader {
+	return &Reader{saved: r.saved, given: func() (Settings, error) { return s, nil }}
+}
+
 // Piped returns the contents of --settings if that is a pipe and has been read,
 // which leaves nothing in it for agy.
 func (r *Reader) Piped() string { return r.piped }
