@@ -112,12 +112,14 @@ func (c *Completion) add(text string, calls []Call) {
 	}
 }
 
-// Finish ends a turn that used the given tokens. If the model wrote a tool call
-// that cannot be used, it returns an error for Fail instead.
-func (c *Completion) Finish(tokens agy.Usage) error {
+// Finish ends a turn that used the given tokens, and whose reply has passed
+// [CheckCalls]. Should its pieces differ from that reply and hold a call that
+// cannot be used, it fails the completion.
+func (c *Completion) Finish(tokens agy.Usage) {
 	text, calls, err := c.splitter.Close()
 	if err != nil {
-		return err
+		c.Fail("incomplete", err.Error())
+		return
 	}
 	c.add(text, calls)
 	// agy counts cache reads beside the input, and OpenAI as a part of it.
@@ -140,7 +142,6 @@ func (c *Completion) Finish(tokens agy.Usage) error {
 	default:
 		c.chunk(delta{}, &reason, u)
 	}
-	return nil
 }
 
 // Fail ends a turn with an error object. code is the wrapper's verdict.

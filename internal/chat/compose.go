@@ -43,6 +43,13 @@ type Draft struct {
 	rules []string
 }
 
+// Continues reports whether the request goes on from the conversation whose
+// steps past yields.
+func (r *Request) Continues(past iter.Seq[Step]) bool {
+	_, ok := locate(r.Messages, past)
+	return ok
+}
+
 // Compose returns the draft for a request that ends with what is to be
 // answered. past yields the conversation's steps newest first, across
 // compactions, and is nil for a new conversation.

@@ -61,6 +61,8 @@ func (a *app) warnf(format string, args ...any) {
 	a.say("warning", text.Line(brief(fmt.Sprintf(format, args...))))
 }
 
+func (a *app) warn(message string) { a.warnf("%s", message) }
+
 // fail prints err and returns its exit code.
 func (a *app) fail(err error, fallback exit.Code) int {
 	a.say("error", text.Harmless(brief(err.Error())))

@@ -48,10 +48,10 @@ func (c configCmd) Run(a *app) error {
 		s.Agy = path
 	}
 	if proxy, err := url.Parse(s.Proxy); err == nil && proxy.User != nil {
-		s.Proxy = hidePassword(s.Proxy)
+		s.Proxy = text.HidePasswords(s.Proxy)
 	}
 	for i, config := range s.MCPConfig {
-		s.MCPConfig[i] = hideSecrets(config)
+		s.MCPConfig[i] = text.HideSecrets(config)
 	}
 	r := configReport{File: s.File, Aliases: s.Aliases, Prices: s.Prices}
 	for _, setting := range s.All() {

@@ -8,7 +8,6 @@ import (
 
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/policy"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
 	"agy-wrap/internal/text"
@@ -58,13 +57,10 @@ func (a *app) liveCheck(s *settings.Settings, agyPath string) (policy.Live, erro
 	if live.Saved, err = config.Saved(a.home().Settings()); err != nil {
 		return live, err
 	}
-	env, _ := policy.Filter{Mode: s.Env, Keep: s.EnvKeep, APIKey: live.Saved.UsesAPIKey()}.Apply(s.ForNested(a.env))
-	if s.Proxy != "" {
-		if env, err = policy.WithProxy(env, s.Proxy); err != nil {
-			return live, fmt.Errorf("proxy: %w", err)
-		}
+	live.Agy, err = a.prober(s)
+	if err != nil {
+		return live, err
 	}
-	live.Agy = probe.Prober{Path: agyPath, Env: env, CacheDir: a.env.CacheDir(), GeminiDir: a.args.Get("gemini_dir")}
 	hasSettings, err := live.Agy.HasFlag("settings")
 	live.Skip = !hasSettings
 	return live, err

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"agy-wrap/effort"
-	"agy-wrap/internal/plan"
 	"agy-wrap/internal/probe"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/view"
@@ -35,16 +34,6 @@ type familyRow struct {
 	Aliases []string       `json:"aliases"`
 	// Images is nil if it is not known whether the model takes them.
 	Images *bool `json:"images"`
-}
-
-// prober returns a prober for the real agy. Beside an error, it is one that
-// knows nothing.
-func (a *app) prober(s *settings.Settings) (probe.Prober, error) {
-	path, err := a.findAgy(s)
-	if err != nil {
-		return probe.Prober{}, err
-	}
-	return plan.Prober(a.request(s), path), nil
 }
 
 // families returns agy's families, else those of an old list, else the

@@ -41,5 +41,5 @@ func Main(argv, env []string) int {
 			return a.fail(err, exit.Failed)
 		}
 	}
-	return a.runAgy(s)
+	return a.runAgy()
 }

@@ -1,68 +1,85 @@
 package cli
 
 import (
+	"context"
+	"fmt"
 	"os"
-	"slices"
 
 	"golang.org/x/term"
 
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan"
+	"agy-wrap/internal/probe"
+	"agy-wrap/internal/run"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/turn"
+	"agy-wrap/internal/text"
 )
 
-func (a *app) request(s *settings.Settings) plan.Request {
-	return plan.Request{
-		Args: a.args, Flags: a.flags, Settings: s, Env: a.env, Self: a.self, Stdin: os.Stdin,
+func (a *app) invocation() plan.Invocation {
+	dir, _ := os.Getwd() // Only some plans need it.
+	return plan.Invocation{
+		Args: a.args, Flags: a.flags, Env: a.env, Self: a.self, Dir: dir,
 		StdinIsTerminal: func() bool { return term.IsTerminal(int(os.Stdin.Fd())) },
-		Warn:            func(message string) { a.warnf("%s", message) },
 	}
 }
 
+// prober returns a prober for the real agy. Beside an error, it is one that
+// knows nothing.
+func (a *app) prober(s *settings.Settings) (probe.Prober, error) {
+	path, err := a.findAgy(s)
+	if err != nil {
+		return probe.Prober{}, err
+	}
+	call := plan.NewCall(a.invocation(), s)
+	call.Agy = path
+	return call.Prober(a.warn), nil
+}
+
 // runAgy plans a run of agy, then prints the plan or carries it out.
-func (a *app) runAgy(s *settings.Settings) int {
-	p, err := plan.Make(a.request(s))
+func (a *app) runAgy() int {
+	ctx := context.Background()
+	job, err := run.Prepare(ctx, a.invocation(), os.Stdin, a.warn)
 	if err != nil {
 		return a.fail(err, exit.Failed)
 	}
-	if s.Debug {
-		a.debug(p, s.DryRun == "off")
+	defer job.Close()
+	if job.Settings.Debug {
+		a.debug(job)
 	}
-	var status launch.Status
-	if s.DryRun != "off" {
-		err = a.printPlan(p, s.DryRun == "json")
-	} else {
-		status, err = a.carryOut(p)
+	if job.Settings.DryRun != "off" {
+		if err := a.printPlan(job.Report(true), job.Settings.DryRun == "json"); err != nil {
+			return a.fail(err, exit.Failed)
+		}
+		return 0
 	}
+	status, err := job.Execute(ctx, a.stdout, a.stderr)
 	if err != nil {
 		return a.fail(err, exit.Failed)
 	}
 	return status.Mirror()
 }
 
-func (a *app) carryOut(p *plan.Plan) (launch.Status, error) {
-	var undos []func()
-	defer func() {
-		for _, undo := range slices.Backward(undos) {
-			undo()
-		}
-	}()
-	for _, action := range p.Actions {
-		undo, err := action()
-		if err != nil {
-			return launch.Status{}, err
-		}
-		if undo != nil {
-			undos = append(undos, undo)
-		}
+func (a *app) printPlan(r run.Report, asJSON bool) error {
+	if asJSON {
+		return a.printJSON(r)
 	}
-	switch {
-	case p.Turn != nil:
-		return turn.Run(launch.Supervise(), p.Command, p.Turn, a.stdout, a.stderr)
-	case p.Supervise:
-		return launch.Supervise().Run(p.Command)
+	out := r.CommandLine() + "\n"
+	if r.Stdin != "" {
+		out += "stdin " + r.Stdin
 	}
-	return launch.Status{}, launch.Exec(p.Command)
+	for _, c := range r.Changes {
+		out += fmt.Sprintf("  - %s: %s\n", c.What, c.Why)
+	}
+	_, err := fmt.Fprint(a.stdout, text.Harmless(out))
+	return err
+}
+
+// debug gives each decision on stderr and in the day's log.
+func (a *app) debug(job *run.Job) {
+	r := job.Report(false)
+	for _, c := range r.Changes {
+		a.say("debug", text.Line(c.What+": "+c.Why))
+	}
+	a.say("debug", text.Line(r.CommandLine()))
+	job.Log(a.env.StateDir())
 }

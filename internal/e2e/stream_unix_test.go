@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bufio"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -176,5 +177,31 @@ func TestASlowReaderOfStderrIsNoStall(t *testing.T) {
 	_, _ = bufio.NewReader(stderr).WriteTo(new(strings.Builder))
 	if err := cmd.Wait(); err != nil {
 		t.Error(err)
+	}
+}
+
+// Nobody reads stdout until agy is dead, which only the watch on its steps can bring about.
+func TestASlowReaderDoesNotSuspendTheWatch(t *testing.T) {
+	t.Parallel()
+	h := fakeAgy(t, `exec 3>alive; init; step 0 DONE user_input ''
+		step 1 DONE agent_response "$(head -c 3000000 /dev/zero | tr '\0' x)"
+		step 2 ACTIVE tool ''; exec sleep 30`)
+	alive := filepath.Join(h.Work, "alive")
+	if err := syscall.Mkfifo(alive, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := h.Command(t.Context(), "--messages", "-", "--check")
+	cmd.Stdin = strings.NewReader(`{"messages":[{"role":"user","content":"hi"}],"tools":[{"type":"function","function":{"name":"f"}}]}`)
+	stdout, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.ReadFile(alive); err != nil {
+		t.Fatal(err)
+	}
+	text, _ := io.ReadAll(stdout)
+	_ = cmd.Wait()
+	if code := cmd.ProcessState.ExitCode(); code != 15 || len(text) != 3000001 {
+		t.Errorf("exit %d after %d bytes", code, len(text))
 	}
 }

@@ -1,345 +1,182 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"os"
-	"strings"
-	"time"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/frame"
-	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/plan/effect"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/prompt"
 	"agy-wrap/session"
 )
 
-// A run waits for the one ahead of it in silence for an ordinary start, and then
-// for a very slow one.
-const (
-	quietClaimWait = 30 * time.Second
-	longClaimWait  = 10 * time.Minute
-)
+// ErrNeedsStdin reports that a recap must go before a prompt that is still on
+// stdin. The caller reads it, and plans again.
+var ErrNeedsStdin = errors.New("a recap must go before it")
 
-// A thread is the conversation that a run continues.
-type thread struct {
-	// ref is what the caller asked for, and id where that leads.
-	ref session.Ref
-	id  string
-	// previous is the conversation that id replaced.
-	previous string
-	// resumed says that agy is given id and has its database.
-	resumed bool
-	// recap opens a conversation that takes over from another.
-	recap *session.Recap
-	// unclaim, if set, ends our claim to start the conversation for ref.
-	unclaim func()
-
-	db     *catalog.Conversation
-	opened bool
-	damage error
+// A Binding makes Ref lead to the conversation that agy starts. Whoever carries it
+// out must hold the store's claim on Ref, and have planned under that claim.
+type Binding struct {
+	Store session.Store
+	Ref   session.Ref
+	// Current is where Ref leads now, and Previous what the new conversation replaces.
+	Current, Previous string
+	// Root is agy's data folder.
+	Root string
 }
 
-func (t *thread) release() {
-	if t.unclaim != nil {
-		t.unclaim()
-		t.unclaim = nil
-	}
+// A conversation is the one that a turn goes to.
+type conversation struct {
+	// stored is nil for a new one.
+	stored  *stored
+	recap   *session.Recap
+	binding *Binding
+	effects []effect.Effect
 }
 
-func (r *run) store() session.Store { return session.Store{Dir: r.Env.StateDir()} }
-
-func (r *run) chooseConversation() error {
-	if r.openClaw {
-		r.s.UseOpenClawDefaults()
+// chooseConversation gathers what [session.Choose] needs, and puts its choice in args.
+func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o prompt.Options, args *agy.Args, notes *note.List) (conversation, error) {
+	store := session.Store{Dir: spec.Env.StateDir()}
+	ref := chooseRef(spec, args, notes)
+	if ref == (session.Ref{}) {
+		return conversation{}, nil
 	}
-	if r.kind == acp || r.policy.privateAgent {
-		return nil
-	}
-	t := &r.thread
-	if err := r.chooseRef(); err != nil || t.ref == (session.Ref{}) {
-		return err
-	}
-	if err := r.resolve(); err != nil {
-		return err
-	}
-	// Whoever is about to start a conversation looks again under the claim, in
-	// case a parallel run has just done so.
-	if r.mustLearnID() || r.overCap() > 0 {
-		if err := r.claim(); err != nil {
-			return err
+	var c conversation
+	var err error
+	if ref.ID != "" && spec.Settings.Session != "" {
+		c.effects, err = offerName(store, spec.Settings.Session, ref.ID, notes)
+		if err != nil {
+			return c, err
 		}
 	}
-	if t.id != "" && !t.resumed && r.s.StrictResume {
-		return fmt.Errorf("conversation not found: %s has no %q; agy-wrap sessions list shows those it has", r.home.Data, t.id)
+	target, err := resolve(spec, store, ref, notes)
+	if err != nil {
+		return c, err
 	}
-	r.emitResumeFlag()
-	if size := r.overCap(); size > 0 {
-		return r.rollOver(size)
+
+	state := session.State{Target: target, Stored: spec.home.Data != "" && catalog.Exists(spec.home.Data, target.ID)}
+	rewrites := stepsFor(spec.Kind).rewrite
+	if state.Stored && rewrites {
+		c.stored = &stored{root: spec.home.Data, id: target.ID, notes: notes}
+		state.Empty = target.Previous != "" && c.stored.empty()
+		state.Diverged = in.Diverges(c.stored.past())
+		if limits.MaxBytes > 0 {
+			state.Bytes = c.stored.size()
+		}
 	}
-	if r.mustLearnID() {
-		r.learnID()
-	} else {
-		t.release()
+	choice, err := session.Choose(ref, state, limits)
+	if err != nil {
+		return c, fmt.Errorf("%w: %s has no %q; agy-wrap sessions list shows those it has", err, spec.home.Data, target.ID)
 	}
-	if t.id == "" && r.kind == interactive {
-		r.warnf("session %q stays unnamed: only a run with a prompt tells its conversation's id", t.ref.Name)
+	if choice.RecapOf != "" && rewrites {
+		c.recap, err = readRecap(spec.home.Data, choice.RecapOf)
+		if c.recap != nil && in.Unread() {
+			return c, ErrNeedsStdin
+		}
 	}
-	return r.recapIfMissed()
+	if choice.Action == session.RollOver && choice.RecapOf != "" {
+		// Starting afresh without a recap would lose the whole conversation.
+		c.stored.check(err)
+		switch {
+		case c.recap == nil:
+		case o.RecapFits(in, c.recap):
+			notes.Warnf("%s; continuing in a new one, with a recap", choice.Why)
+		default:
+			notes.Warnf("%s, but this prompt leaves no room for a recap; resuming it once more", choice.Why)
+			c.recap = nil
+		}
+		if c.recap == nil {
+			state.Bytes = 0
+			choice, _ = session.Choose(ref, state, limits) // A stored conversation is never refused.
+		}
+	}
+
+	resumeIn(args, ref, choice, notes)
+	if choice.Action == session.RollOver {
+		c.stored.close()
+		c.stored = nil
+	}
+	if choice.Bind {
+		c.binding = &Binding{Store: store, Ref: ref, Current: target.ID, Previous: choice.Previous, Root: spec.home.Data}
+	}
+	if target.ID == "" && spec.Kind == agy.Interactive {
+		notes.Warnf("session %q stays unnamed: only a run with a prompt tells its conversation's id", ref.Name)
+	}
+	return c, nil
 }
 
 // chooseRef picks among an id, a session name and -c, in that order.
-func (r *run) chooseRef() error {
-	t, id := &r.thread, r.args.Get("conversation")
+func chooseRef(spec Spec, args *agy.Args, notes *note.List) session.Ref {
+	ref := session.Ref{ID: args.Get("conversation")}
 	switch {
-	case id != "" && r.s.Session != "":
-		t.ref.ID = id
-		return r.nameConversation(id)
-	case id != "":
-		t.ref.ID = id
-	case r.s.Session != "":
-		t.ref.Name = r.s.Session
-	case r.args.On("continue") && r.kind.printing():
-		dir, _ := os.Getwd()
-		t.ref.ID = session.Latest(r.home.Data, dir)
+	case ref.ID != "":
+	case spec.Settings.Session != "":
+		ref.Name = spec.Settings.Session
+	case args.On("continue") && spec.Kind.Prints():
+		ref.ID = session.Latest(spec.home.Data, spec.Dir)
 	}
-	if t.ref == (session.Ref{}) && r.args.Remove("conversation") {
-		r.change("drop the empty conversation id", "it names nothing")
+	if _, given := args.Lookup("conversation"); given && ref == (session.Ref{}) {
+		args.Remove("conversation")
+		notes.Change("drop the empty conversation id", "it names nothing")
 	}
-	return nil
+	return ref
 }
 
-// nameConversation gives an unused session name to the conversation that the
-// caller named by id. A name in use is never taken from its conversation.
-func (r *run) nameConversation(id string) error {
-	named, err := r.store().Lookup(r.s.Session)
-	switch {
-	case err != nil:
-		return exit.Failed.Wrap(err)
-	case named == "" && catalog.ValidID(id):
-		r.change("give the conversation the session's name", "the name is not in use")
-		r.Actions = append(r.Actions, func() (func(), error) {
-			return nil, r.store().Bind(session.Ref{Name: r.s.Session}, session.Target{ID: id})
-		})
-	default:
-		if target, _ := r.store().Resolve(session.Ref{ID: id}); target.ID != named {
-			r.warnf("resuming %q as asked, not session %q", id, r.s.Session)
-		}
-	}
-	return nil
-}
-
-func (r *run) resolve() error {
-	t := &r.thread
-	r.closeConversation()
-	target, err := r.store().Resolve(t.ref)
-	switch {
-	case err != nil && t.ref.Name != "":
-		return exit.Failed.Wrap(err)
-	case err != nil:
-		r.warnf("%v", err)
-	// Someone at a terminal who names a conversation means that very one.
-	case r.kind == interactive && catalog.Exists(r.home.Data, t.ref.ID):
-		target = session.Target{ID: t.ref.ID}
-	}
-	t.id, t.previous = target.ID, target.Previous
-	t.resumed = r.home.Data != "" && catalog.Exists(r.home.Data, t.id)
-	return nil
-}
-
-// mustLearnID reports whether agy will start a conversation that the caller
-// will go on asking for by the same name or id.
-func (r *run) mustLearnID() bool {
-	t := &r.thread
-	if t.resumed || !r.kind.printing() || r.kind == slash && agy.AnswersItself(agy.SlashCommand(r.draft.Message)) {
-		return false
-	}
-	return t.ref.Name != "" || (r.openClaw || t.previous != "" || r.s.Session != "") && catalog.ValidID(t.ref.ID)
-}
-
-// overCap returns the size of a conversation that is too large to resume, or 0.
-func (r *run) overCap() int64 {
-	if r.kind != oneShot || r.s.MaxResumeBytes == 0 || r.conversation() == nil {
-		return 0
-	}
-	size, err := r.conversation().Size()
+// offerName gives an unused session name to the conversation that the caller named
+// by id. A name in use is never taken from its conversation.
+func offerName(store session.Store, name, id string, notes *note.List) ([]effect.Effect, error) {
+	named, err := store.Lookup(name)
 	if err != nil {
-		r.unreadable(err)
+		return nil, exit.Failed.Wrap(err)
 	}
-	if size <= r.s.MaxResumeBytes {
-		return 0
+	if named == "" && catalog.ValidID(id) {
+		return []effect.Effect{nameConversation{store, name, id}}, nil
 	}
-	return size
+	target, _ := store.Resolve(session.Ref{ID: id})
+	if target.ID != named {
+		notes.Warnf("resuming %q as asked, not session %q", id, name)
+	}
+	return nil, nil
 }
 
-func (r *run) claim() error {
-	t := &r.thread
-	if r.dryRun() || t.unclaim != nil {
-		return nil
+func resolve(spec Spec, store session.Store, ref session.Ref, notes *note.List) (session.Target, error) {
+	target, err := store.Resolve(ref)
+	switch {
+	case err != nil && ref.Name != "":
+		return target, exit.Failed.Wrap(err)
+	case err != nil:
+		notes.Warnf("%v", err)
+	case spec.Kind == agy.Interactive && catalog.Exists(spec.home.Data, ref.ID):
+		// Someone at a terminal who names a conversation means that very one.
+		target = session.Target{ID: ref.ID}
 	}
-	var err error
-	if t.unclaim, err = r.store().Claim(t.ref, quietClaimWait); errors.Is(err, safefile.ErrBusy) {
-		r.warnf("waiting for another run to start the conversation for %q", cmp.Or(t.ref.Name, t.ref.ID))
-		t.unclaim, err = r.store().Claim(t.ref, longClaimWait)
-	}
-	if err == nil {
-		return r.resolve()
-	}
-	if t.ref.Name != "" || errors.Is(err, safefile.ErrBusy) {
-		return exit.Failed.Errorf("cannot start a conversation for %q: %w", cmp.Or(t.ref.Name, t.ref.ID), err)
-	}
-	return nil // Storing the link will fail too, and say so.
+	return target, nil
 }
 
-// emitResumeFlag leaves one resume flag, in the spelling that every agy knows.
-func (r *run) emitResumeFlag() {
-	id := r.thread.id
-	var given []agy.Flag
-	for _, f := range r.args.Flags {
-		if f.Name == "conversation" || f.Name == "continue" {
-			given = append(given, f)
-		}
+func readRecap(root, id string) (*session.Recap, error) {
+	db, err := catalog.Open(root, id)
+	if err != nil {
+		return nil, err
 	}
-	if len(given) == 1 && strings.TrimLeft(given[0].Spelling(), "-") == "conversation" && id != "" {
-		r.args.Set("conversation", id)
-	} else if r.args.Remove("conversation", "continue"); id != "" {
-		r.args.Add("conversation", id)
-	}
-	switch ref := r.thread.ref; {
-	case id == "":
+	defer db.Close()
+	return session.ReadRecap(db)
+}
+
+// resumeIn puts a choice in args, and notes how it differs from the caller's flags.
+func resumeIn(args *agy.Args, ref session.Ref, choice session.Choice, notes *note.List) {
+	respelled := setResumeFlag(args, choice.ID)
+	switch {
+	case choice.Action == session.RollOver:
+		notes.Change("start a new conversation", choice.Why)
+	case choice.ID == "":
 	case ref.Name != "":
-		r.change("resume "+id, "it has the session's name")
-	case ref.ID != id:
-		r.change("resume "+id, "it has replaced "+ref.ID)
-	case len(given) != 1 || given[0].Name == "continue" || strings.TrimLeft(given[0].Spelling(), "-") != "conversation":
-		r.change("resume with --conversation "+id, "one such flag means the same to every agy")
+		notes.Change("resume "+choice.ID, "it has the session's name")
+	case ref.ID != choice.ID:
+		notes.Change("resume "+choice.ID, "it has replaced "+ref.ID)
+	case respelled:
+		notes.Change("resume with --conversation "+choice.ID, "one such flag means the same to every agy")
 	}
-}
-
-func (r *run) rollOver(size int64) error {
-	t := &r.thread
-	recap, err := session.ReadRecap(r.conversation())
-	if err != nil {
-		// Starting afresh without a recap would lose the whole conversation.
-		r.unreadable(err)
-		t.release()
-		return nil
-	}
-	why := fmt.Sprintf("conversation %s has %d bytes, more than max-resume-bytes (%d)", t.id, size, r.s.MaxResumeBytes)
-	if err := r.openWith(recap); err != nil || t.recap == nil {
-		t.release()
-		return err
-	}
-	if recap.Text(r.recapRoom()) == "" && recap.Text(math.MaxInt) != "" {
-		r.warnf("%s, but this prompt leaves no room for a recap; resuming it once more", why)
-		t.recap = nil
-		t.release()
-		return nil
-	}
-	r.warnf("%s; continuing in a new one, with a recap", why)
-	return r.startAfresh(why)
-}
-
-// openWith has a recap go before the prompt, unless that turns out to be a slash
-// command.
-func (r *run) openWith(recap *session.Recap) (err error) {
-	if r.source == leftOnStdin && r.s.Messages == "" {
-		err = r.takeStdin("a recap must go before it")
-	}
-	if r.kind != slash {
-		r.thread.recap = recap
-	}
-	return err
-}
-
-// startAfresh replaces the conversation that the run was to resume.
-func (r *run) startAfresh(why string) error {
-	t := &r.thread
-	if t.ref == (session.Ref{}) {
-		return nil
-	}
-	if err := r.claim(); err != nil {
-		return err
-	}
-	r.closeConversation()
-	r.args.Remove("conversation")
-	t.resumed = false
-	r.change("start a new conversation", why)
-	r.learnID()
-	return nil
-}
-
-// learnID binds the caller's name or id to the conversation that agy starts.
-// The claim is held until that has a database for the next run to find.
-func (r *run) learnID() {
-	t := &r.thread
-	r.read("the id of the new conversation must be stored")
-	// An attempt that never got as far as a database is nothing to recap from.
-	previous, bound := t.id, t.id
-	if t.previous != "" && !catalog.Exists(r.home.Data, t.id) {
-		previous = t.previous
-	}
-	r.turn.Named = func(id string) bool {
-		if id != bound {
-			bound = id
-			if err := r.store().Bind(t.ref, session.Target{ID: id, Previous: previous}); err != nil {
-				r.warnf("the next run will not find conversation %s: %v", id, err)
-			}
-		}
-		stored := catalog.Exists(r.home.Data, id)
-		if stored {
-			t.release()
-		}
-		return stored
-	}
-}
-
-// recapIfMissed gives the recap again if the turn that carried it failed before
-// agy stored it.
-func (r *run) recapIfMissed() error {
-	t := &r.thread
-	if t.previous == "" || r.kind != oneShot {
-		return nil
-	}
-	if db := r.conversation(); db != nil {
-		for range db.Recent() {
-			return nil //nolint:staticcheck // Anything at all shows that the first turn arrived.
-		}
-	}
-	if old, err := catalog.Open(r.home.Data, t.previous); err == nil {
-		defer old.Close()
-		if recap, err := session.ReadRecap(old); err == nil {
-			return r.openWith(recap)
-		}
-	}
-	return nil
-}
-
-// recapRoom returns how many bytes the prompt so far leaves for a recap.
-func (r *run) recapRoom() int {
-	limit, used := r.promptLimit(), r.draft.Least()
-	if used > limit && r.s.Oversize == "file" {
-		used = 0 // The message will go in a file.
-	}
-	if r.source == fromArgument {
-		limit = min(limit, r.argumentRoom())
-	}
-	return max(limit-used-len(frame.Block{Kind: frame.Recap}.String()), 0)
-}
-
-func (r *run) addRecap() error {
-	recap := r.thread.recap
-	if recap == nil || r.messages.toldHistory {
-		return nil
-	}
-	spare := r.recapRoom()
-	r.draft.Add(frame.Recap, func(room int) string {
-		body := recap.Text(min(room, spare))
-		r.change(fmt.Sprintf("put a recap of %d bytes before the prompt", len(body)), "the new conversation knows nothing of the old")
-		return body
-	})
-	return nil
 }

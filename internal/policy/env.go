@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"runtime"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/settings"
 )
 
@@ -45,6 +47,38 @@ const (
 
 func listed(list, name string) bool {
 	return name != "" && !strings.Contains(name, " ") && strings.Contains(list, " "+name+" ")
+}
+
+// Environment applies the settings env, env-keep and proxy to agy's environment.
+// Beside an error it returns the environment without the proxy.
+func Environment(s *settings.Settings, env environ.Env, agySettings *config.Reader, notes *note.List) (environ.Env, error) {
+	if s.Env != "inherit" {
+		filter := Filter{Mode: s.Env, Keep: s.EnvKeep}
+		if hasAPIKey(env) {
+			effective, _ := agySettings.Effective() // Settings that cannot be read ask for no key.
+			filter.APIKey = effective.UsesAPIKey()
+		}
+		var removed []string
+		env, removed = filter.Apply(env)
+		if len(removed) > 0 {
+			notes.Change("remove the variables "+strings.Join(removed, ", "), "env is "+s.Env)
+		}
+	}
+	value := env.Get(UpdateVariable)
+	on, _ := settings.ParseBool(value)
+	if on && value != "true" {
+		env = env.With(UpdateVariable, "true")
+		notes.Change("set "+UpdateVariable+" to true", "agy knows no other word for it")
+	}
+	if s.Proxy == "" {
+		return env, nil
+	}
+	env, err := withProxy(env, s.Proxy)
+	if err != nil {
+		return env, fmt.Errorf("%s: %w", s.Named("proxy"), err)
+	}
+	notes.Change("set the proxy variables, with loopback exempt", "proxy is set by "+s.Origin("proxy").Where())
+	return env, nil
 }
 
 // A Filter decides which variables agy gets.
@@ -95,7 +129,8 @@ func (f Filter) passes(name string, usesADC bool) bool {
 func looksSecret(name string) bool {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == '-' || r == '.' || r == ':' })
 	for i, word := range words {
-		if word = strings.TrimRight(word, "0123456789"); listed(secretWords, word) {
+		word = strings.TrimRight(word, "0123456789")
+		if listed(secretWords, word) {
 			return true
 		}
 		if i == 0 {
@@ -111,9 +146,9 @@ func looksSecret(name string) bool {
 	return false
 }
 
-// WithProxy returns env with the proxy variables set. Loopback is exempt,
+// withProxy returns env with the proxy variables set. Loopback is exempt,
 // because agy talks to a server of its own there.
-func WithProxy(env environ.Env, proxy string) (environ.Env, error) {
+func withProxy(env environ.Env, proxy string) (environ.Env, error) {
 	if !strings.Contains(proxy, "://") {
 		proxy = "http://" + proxy
 	}
@@ -129,7 +164,7 @@ func WithProxy(env environ.Env, proxy string) (environ.Env, error) {
 	return env.With("no_proxy", noProxy).With("NO_PROXY", noProxy), nil
 }
 
-// HasAPIKey reports whether [Filter.APIKey] makes a difference to env.
-func HasAPIKey(env environ.Env) bool {
+// hasAPIKey reports whether [Filter.APIKey] makes a difference to env.
+func hasAPIKey(env environ.Env) bool {
 	return slices.ContainsFunc(env, func(entry string) bool { return listed(apiKeyNames, environ.Name(entry)) })
 }

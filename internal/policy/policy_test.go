@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -143,5 +144,25 @@ func TestSecretsGoByWholeWords(t *testing.T) {
 	slices.Sort(secret)
 	if _, removed := (Filter{Mode: "secrets"}).Apply(env); !slices.Equal(removed, secret) {
 		t.Errorf("removed %q\nwant    %q", removed, secret)
+	}
+}
+
+// A script cannot know the private folder's name in time to have agy read it.
+func TestOnlyStagedFilesMayBeOpened(t *testing.T) {
+	dir := t.TempDir()
+	for _, c := range []struct {
+		tool, path string
+		want       bool
+	}{
+		{"view_file", filepath.Join(dir, "image-1.png"), true},
+		{"read_file", filepath.Join(dir, "message.txt"), true},
+		{"view_file", dir + "/../notes.txt", false},
+		{"write_file", filepath.Join(dir, "image-1.png"), false},
+	} {
+		parameters, _ := json.Marshal(map[string]string{"AbsolutePath": c.path})
+		step := &agy.Step{Type: agy.ToolStep, State: agy.Active, Tool: agy.Tool{Name: c.tool, Parameters: parameters}}
+		if got := readsStaged(step, dir); got != c.want {
+			t.Errorf("%s %s: allowed is %v", c.tool, c.path, got)
+		}
 	}
 }

@@ -1,6 +1,3 @@
-// Package policy restricts one run of agy: its permissions, its environment,
-// the tools it may call and who approves them. These are agy's own policies,
-// set from outside, and not a sandbox.
 package policy
 
 import (

@@ -2,16 +2,55 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/exit"
 	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/stage"
 )
+
+// Watch returns a function that is to be shown each of agy's steps, and fails at
+// one that the grant forbids. workspaces are agy's, and folder is the private one,
+// or "". It returns nil, and no reason, if there is nothing to watch for.
+func (g Grant) Watch(workspaces []string, folder string) (watch func(*agy.Step) error, why string) {
+	checkGate := func(*agy.Step) error { return nil }
+	switch {
+	case g.Gate != nil:
+		checkGate, why = g.Gate.Watch(workspaces), "the run must end if a tool gets past the hook"
+	case g.HostTools:
+		why = hostRunsTools
+	default:
+		return nil, ""
+	}
+	return func(step *agy.Step) error {
+		if err := checkGate(step); err != nil {
+			return exit.Failed.Wrap(err)
+		}
+		if g.HostTools && step.IsTool() && !readsStaged(step, folder) {
+			return fmt.Errorf("agy started its own tool %q, but %s", step.Name(), hostRunsTools)
+		}
+		return nil
+	}, why
+}
+
+// readsStaged reports whether a step only opens a file in the private folder.
+func readsStaged(step *agy.Step, folder string) bool {
+	if folder == "" || (step.Name() != "view_file" && step.Name() != "read_file") {
+		return false
+	}
+	var parameters struct{ AbsolutePath, Path string }
+	if err := json.Unmarshal(step.Tool.Parameters, &parameters); err != nil {
+		return step.State == agy.Active && len(step.Tool.Parameters) == 0 // They come with a later update.
+	}
+	return filepath.Dir(cmp.Or(parameters.AbsolutePath, parameters.Path)) == folder
+}
 
 // Watch returns the second line of defence for a staged gate. It is to be shown
 // each of agy's steps, and fails once the gate has not held or is no longer
@@ -35,7 +74,8 @@ func (g *Gate) Watch(workspaces []string) func(*agy.Step) error {
 		if len(s.Tool.Parameters) > 0 {
 			tool.Parameters = bytes.Clone(s.Tool.Parameters)
 		}
-		if running[id] = tool; s.State != agy.Active {
+		running[id] = tool
+		if s.State != agy.Active {
 			delete(running, id)
 		}
 		if err := g.intact(workspaces); err != nil || s.State != agy.Done || s.Tool.Error != "" {

@@ -46,7 +46,8 @@ func (d *Draft) Compose(limit int) string {
 	for _, p := range d.parts {
 		b := frame.Block{Kind: p.kind}
 		tags := len(b.String())
-		if b.Body = p.body(max(room-tags, 0)); b.Body == "" {
+		b.Body = p.body(max(room-tags, 0))
+		if b.Body == "" {
 			continue
 		}
 		if !p.fixed {

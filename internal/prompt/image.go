@@ -1,11 +1,15 @@
 package prompt
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/stage"
 )
 
 // The limits on a turn's images.
@@ -21,17 +25,24 @@ type Image struct {
 	Ext string
 }
 
-// ReadImage reads and checks an image file.
-func ReadImage(path string) (Image, error) {
-	data, err := safefile.Read(path, MaxImageBytes)
-	if err != nil {
-		return Image{}, fileError(path, err)
+func readImages(paths []string) ([]Image, error) {
+	var images []Image
+	for _, path := range paths {
+		data, err := safefile.Read(path, MaxImageBytes)
+		if err != nil {
+			return nil, fileError(path, err)
+		}
+		image, err := newImage(data, path)
+		if err != nil {
+			return nil, err
+		}
+		images = append(images, image)
 	}
-	return NewImage(data, path)
+	return images, nil
 }
 
-// NewImage checks an image by its content; name stands for it in errors.
-func NewImage(data []byte, name string) (Image, error) {
+// newImage checks an image by its content; name stands for it in errors.
+func newImage(data []byte, name string) (Image, error) {
 	kind, _, _ := strings.Cut(http.DetectContentType(data), ";")
 	switch {
 	case len(data) == 0:
@@ -44,15 +55,40 @@ func NewImage(data []byte, name string) (Image, error) {
 	return Image{}, fmt.Errorf("%s holds %s; convert it to a PNG, JPEG, GIF or WebP image", name, kind)
 }
 
-// ImagesBody is the block that points the model at staged images.
-func ImagesBody(paths []string) string {
-	return "The message below comes with these images. Open each with your file tool before you answer.\n" + strings.Join(paths, "\n")
+// stageImages returns a chat's images, and then those of in, as files of the
+// private folder.
+func stageImages(images []Image, in Input, o Options) ([]stage.File, error) {
+	count := len(images) + in.ImageCount
+	switch {
+	case count == 0:
+		return nil, nil
+	case o.Capped:
+		return nil, errors.New("an image cannot go with a tool cap, which leaves agy no tool to open it; remove one of them")
+	case count > MaxImages:
+		return nil, fmt.Errorf("%d images are too many for one turn; give at most %d", count, MaxImages)
+	case in.ImageCount > 0:
+		given, err := in.Images()
+		if err != nil {
+			return nil, err
+		}
+		images = slices.Concat(images, given)
+	}
+	folder, err := o.Folder()
+	if err != nil {
+		return nil, err
+	}
+	files := make([]stage.File, len(images))
+	for i, image := range images {
+		files[i] = stage.File{Path: filepath.Join(folder, fmt.Sprintf("image-%d%s", i+1, image.Ext)), Data: image.Data}
+	}
+	return files, nil
 }
 
-// FileBody is the block that points the model at a message that was staged.
-func FileBody(path string, size int) string {
-	return fmt.Sprintf("The user's message is too long to send (%d bytes), so it is in this file:\n%s", size, path)
+// imagesBody is the block that points the model at staged images.
+func imagesBody(files []stage.File) string {
+	lines := []string{"The message below comes with these images. Open each with your file tool before you answer."}
+	for _, file := range files {
+		lines = append(lines, file.Path)
+	}
+	return strings.Join(lines, "\n")
 }
-
-// FileMessage takes the place of a message that was staged.
-const FileMessage = "Read that file to its end, in parts if you must, and answer it as my message."

@@ -2,11 +2,13 @@ package prompt
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
+	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/text"
 )
@@ -29,25 +31,47 @@ func workspaceFiles() []string {
 // Instructions is what a conversation is told once: agy has no system prompt.
 type Instructions struct {
 	sections []string
-	// Cut names the files that did not fit whole.
-	Cut []string
+	// cut names the files that did not fit whole.
+	cut []string
+}
+
+// gatherInstructions joins the chat's system messages, the system file and the
+// workspace's files.
+func gatherInstructions(in Input, o Options, notes *note.List) (Instructions, error) {
+	var all Instructions
+	if in.Chat != nil {
+		all.AddText(in.Chat.Instructions)
+	}
+	if in.System != nil {
+		system, err := in.System()
+		if err != nil {
+			return all, err
+		}
+		all.AddText(system)
+	}
+	if o.Workspace == "" {
+		return all, nil
+	}
+	found, err := all.addWorkspace(o.Workspace, o.AgyLoadsAgentsFile)
+	if err == nil && !found {
+		notes.Warnf("%s has none of AGENTS.md, SOUL.md, IDENTITY.md, USER.md and MEMORY.md", o.Workspace)
+	}
+	return all, err
 }
 
 // AddText adds system text.
 func (in *Instructions) AddText(s string) {
-	if s = strings.TrimSpace(s); s != "" {
-		in.sections = append(in.sections, s)
+	if !blank(s) {
+		in.sections = append(in.sections, strings.TrimSpace(s))
 	}
 }
 
-// AddFile adds the text of a file.
-func (in *Instructions) AddFile(path string) error {
+func readSystemFile(path string) (string, error) {
 	s, err := readInstructions(path)
 	if err == nil && s == "" {
 		err = fmt.Errorf("%s is empty, so there are no instructions to send", path)
 	}
-	in.AddText(s)
-	return err
+	return s, err
 }
 
 func readInstructions(path string) (string, error) {
@@ -59,9 +83,9 @@ func readInstructions(path string) (string, error) {
 	return strings.TrimSpace(s), err
 }
 
-// AddWorkspace adds the instruction files in dir, in any letter case, except
-// those for which skip is true. It reports whether dir has any.
-func (in *Instructions) AddWorkspace(dir string, skip func(name string) bool) (found bool, err error) {
+// addWorkspace adds the instruction files in dir, in any letter case, and reports
+// whether dir has any. It leaves out an AGENTS.md that agy loads.
+func (in *Instructions) addWorkspace(dir string, agyLoads func() bool) (found bool, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return false, fileError(dir, err)
@@ -70,19 +94,26 @@ func (in *Instructions) AddWorkspace(dir string, skip func(name string) bool) (f
 	var omitted []string
 	for _, name := range workspaceFiles() {
 		saved := savedAs(entries, name)
-		if found = found || saved != ""; saved == "" || skip(saved) {
+		found = found || saved != ""
+		if saved == "" || (saved == "AGENTS.md" && agyLoads()) {
 			continue
 		}
 		s, err := readInstructions(filepath.Join(dir, saved))
 		if err != nil {
 			return found, err
 		}
-		if chars := utf8.RuneCountInString(s); chars <= room {
+		chars := utf8.RuneCountInString(s)
+		switch {
+		case chars <= room:
 			room -= chars
-		} else if in.Cut = append(in.Cut, name); room > leastUsefulChars {
-			s, room = text.First(s, room-len(cutMark))+cutMark, 0
-		} else {
-			s, omitted = "", append(omitted, name)
+		case room > leastUsefulChars:
+			in.cut = append(in.cut, name)
+			s = text.First(s, room-len(cutMark)) + cutMark
+			room = 0
+		default:
+			in.cut = append(in.cut, name)
+			omitted = append(omitted, name)
+			continue
 		}
 		if s != "" {
 			in.AddText("--- " + name + " ---\n" + s)
@@ -119,4 +150,26 @@ func (in *Instructions) Body(room int) string {
 		return ""
 	}
 	return text.Head(body, room-len(cutMark)) + cutMark
+}
+
+func (in *Instructions) empty() bool { return len(in.sections) == 0 }
+
+func (in *Instructions) whole() string { return in.Body(math.MaxInt) }
+
+// unlessKnown is [Instructions.Body] for a conversation that may have just these
+// instructions already.
+func (in *Instructions) unlessKnown(past Past, room int, notes *note.List) string {
+	whole := in.whole()
+	if past.lastInstructions() == whole {
+		notes.Change("leave out the instructions", "the conversation has them")
+		return ""
+	}
+	body := in.Body(room)
+	if body != whole {
+		notes.Warnf("only %d of the instructions' %d bytes fit beside this message; they will be sent again", len(body), len(whole))
+	} else if len(in.cut) > 0 {
+		notes.Warnf("the instruction files have more than 16,000 characters, so these are cut or left out: %s", strings.Join(in.cut, ", "))
+	}
+	notes.Change(fmt.Sprintf("put %d bytes of instructions before the prompt", len(body)), "the conversation does not have these")
+	return body
 }

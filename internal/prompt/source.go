@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/text"
@@ -22,24 +21,27 @@ func FromFile(path string) (string, error) {
 	if err != nil {
 		return "", fileError(path, err)
 	}
-	return decodeNonEmpty(data, path)
+	s, err := decode(data, path)
+	if err != nil {
+		return "", err
+	}
+	return nonEmpty(s, path)
 }
 
 // FromStdin reads a prompt from standard input.
 func FromStdin(stdin io.Reader) (string, error) {
-	data, err := safefile.ReadAll(stdin, "stdin", maxSourceBytes)
+	s, err := readStdin(stdin, maxSourceBytes)
 	if err != nil {
 		return "", err
 	}
-	return decodeNonEmpty(data, "stdin")
+	return nonEmpty(s, "stdin")
 }
 
-func decodeNonEmpty(data []byte, name string) (string, error) {
-	s, err := decode(data, name)
-	if err == nil && strings.TrimSpace(s) == "" {
-		err = fmt.Errorf("%s is empty, so there is nothing to send", name)
+func nonEmpty(s, name string) (string, error) {
+	if blank(s) {
+		return "", fmt.Errorf("%s is empty, so there is nothing to send", name)
 	}
-	return s, err
+	return s, nil
 }
 
 func decode(data []byte, name string) (string, error) {

@@ -1,10 +1,7 @@
 package serve
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,14 +13,15 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
-	"agy-wrap/internal/launch"
+	"agy-wrap/internal/plan"
+	"agy-wrap/internal/run"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/turn"
 )
 
 const (
 	// maxDelegations run at once: each agy takes about 200 MB.
 	maxDelegations = 4
-	maxEvent       = 32 << 20
 	// stopGrace is how long a delegation has to clean up before it is killed.
 	stopGrace = 3 * time.Second
 	// startAllowance covers what agy's own timeout does not, such as its start.
@@ -60,33 +58,24 @@ type answer struct {
 	Warning      string    `json:"warning,omitempty"`
 }
 
-// A result is agy's result with the wrapper's verdict.
-type result struct {
-	agy.Result
-	Wrap struct {
-		Verdict    string    `json:"verdict"`
-		Reason     string    `json:"reason"`
-		RetryAfter int64     `json:"retry_after_seconds"`
-		Usage      agy.Usage `json:"turn_usage"`
-	} `json:"wrap"`
-}
-
 func (s *server) args() *agy.Args { return &agy.Args{Flags: s.Flags} }
 
-// command returns the wrapper's command line for a job, and its stdin. The
+// invocation returns the call of the wrapper that a job comes to, and its stdin. The
 // fixed flags undo whatever the config says of how runs are shaped.
-func (s *server) command(j job) (launch.Command, string) {
+func (s *server) invocation(j job) (plan.Invocation, io.Reader) {
 	args := append(s.args().Argv(), "--off=false", "--session=", "--strip=off", "--dialect=agy", "--check",
 		"--output-format=stream-json", "--print-timeout="+j.timeout.String())
-	prompt := j.prompt
+	prompt := text.From([]byte(j.prompt))
 	// agy ignores plan mode while slash commands are off.
 	if !s.mayPlan() {
 		args = append(args, "--disable-slash-commands")
-	} else if strings.HasPrefix(strings.TrimLeft(strings.TrimSpace(prompt), "\ufeff \t\r\n"), "/") {
+	} else if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
 		prompt = "My message follows.\n" + prompt
 	}
-	env := s.Env.With(DelegatedVariable, "1")
-	return launch.Command{Path: s.Self, Args: slices.Concat(args, j.flags, []string{"-p", "-"}), Env: env}, prompt
+	in := plan.Invocation{Env: s.Env.With(DelegatedVariable, "1"), Self: s.Self}
+	in.Args, in.Flags = agy.Parse(slices.Concat(args, j.flags, []string{"-p", "-"}), s.Settings.Arity)
+	in.Dir, _ = os.Getwd()
+	return in, strings.NewReader(prompt)
 }
 
 // mayPlan reports whether a flag or agy's settings could put it in plan mode.
@@ -95,13 +84,11 @@ func (s *server) mayPlan() bool {
 	return s.args().Get("mode") == "plan" || s.args().Get("settings") != "" || saved.Plans()
 }
 
-// delegate runs the wrapper for one turn, so that the user's settings and
+// delegate runs one turn on the path of any other, so that the user's settings and
 // restrictions apply just as on the command line.
 func (s *server) delegate(ctx context.Context, p *progress, j job) (answer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, j.timeout+startAllowance, fmt.Errorf("timeout: no answer within %s", j.timeout))
 	defer cancel()
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
 	if len(s.slots) == cap(s.slots) {
 		p.say("waiting for another delegation to end")
 	}
@@ -113,134 +100,81 @@ func (s *server) delegate(ctx context.Context, p *progress, j job) (answer, erro
 	}
 
 	p.say("starting agy")
-	t := turn{job: j, progress: p}
-	var said tail
-	command, prompt := s.command(j)
-	status, err := runChild(ctx, command, prompt, &said, func(stdout io.Reader) {
-		if err := t.follow(stdout); err != nil {
-			abort(err)
-		}
-	})
+	warnings := new(warnings)
+	outcome, err := s.runTurn(ctx, p, j, warnings.add)
 	switch {
-	case err != nil:
-		return answer{}, err
 	case ctx.Err() != nil:
 		return answer{}, context.Cause(ctx)
-	case t.result == nil:
-		return answer{}, errors.New(cmp.Or(said.lines("error"), strings.TrimSpace(said.text), fmt.Sprintf("agy ended without a result (exit %d, signal %d)", status.Code, status.Signal)))
+	case err != nil:
+		return answer{}, err
+	case errors.Is(outcome.Forbidden, errRefused):
+		return answer{}, outcome.Forbidden
 	}
-	r := t.result
-	response := strings.TrimRight(r.Response, "\r\n")
-	out := answer{text.Head(response, maxText), r.ConversationID, r.Wrap.Usage, len(response) > maxText, said.lines("warning")}
-	if r.Wrap.Verdict != "ok" {
-		return answer{}, r.failure(out.Answer, j.watch == nil)
+	response := strings.TrimRight(outcome.Response, "\r\n")
+	kept := text.Head(response, maxText)
+	if outcome.Verdict != turn.OK {
+		// A partial answer is kept only if it needs no proof.
+		if j.watch != nil {
+			kept = ""
+		}
+		return answer{}, failure(outcome, kept)
 	}
-	return out, nil
+	warnings.add(outcome.Reason)
+	return answer{kept, outcome.Conversation, outcome.Usage, len(response) > maxText, warnings.String()}, nil
 }
 
-// failure starts with the verdict. It keeps the partial answer only if that
-// needs no proof.
-func (r *result) failure(partial string, keep bool) error {
-	message := cmp.Or(r.Wrap.Verdict, "error") + ": " + text.Head(cmp.Or(r.Wrap.Reason, string(r.Error)), maxName)
-	if r.Wrap.RetryAfter > 0 {
-		message += fmt.Sprintf("\nretry after: %d seconds", r.Wrap.RetryAfter)
+func (s *server) runTurn(ctx context.Context, p *progress, j job, warn func(string)) (*turn.Outcome, error) {
+	in, prompt := s.invocation(j)
+	planned, err := run.Prepare(ctx, in, prompt, warn)
+	if err != nil {
+		return nil, err
 	}
-	if r.ConversationID != "" {
-		message += "\nconversation: " + r.ConversationID
+	defer planned.Close()
+	if planned.Settings.Debug {
+		planned.Log(s.Env.StateDir())
 	}
-	if keep && strings.TrimSpace(partial) != "" {
+	var told string
+	return planned.Ask(ctx, func(step *agy.Step) error {
+		if j.watch != nil {
+			if err := j.watch(step); err != nil {
+				return err
+			}
+		}
+		if message := describeStep(step); message != "" && message != told {
+			told = message
+			p.say(message)
+		}
+		return nil
+	})
+}
+
+// failure words a failed turn, starting with its verdict.
+func failure(o *turn.Outcome, partial string) error {
+	message := o.Verdict.String() + ": " + text.Head(o.Reason, maxName)
+	if o.RetryAfterSeconds > 0 {
+		message += fmt.Sprintf("\nretry after: %d seconds", o.RetryAfterSeconds)
+	}
+	if o.Conversation != "" {
+		message += "\nconversation: " + o.Conversation
+	}
+	if strings.TrimSpace(partial) != "" {
 		message += "\npartial answer:\n" + partial
 	}
 	return errors.New(message)
 }
 
-// runChild runs c to its end, or stops it when ctx ends. Like any child of
-// launch it dies with this process, and its agy dies with it.
-func runChild(ctx context.Context, c launch.Command, stdin string, stderr io.Writer, read func(stdout io.Reader)) (launch.Status, error) {
-	childIn, in, inErr := os.Pipe()
-	out, childOut, outErr := launch.NewOutput()
-	log, childLog, logErr := launch.NewOutput()
-	defer out.Close()
-	defer log.Close()
-	var child *launch.Child
-	err := cmp.Or(inErr, outErr, logErr, context.Cause(ctx))
-	if err == nil {
-		// This supervisor catches no signals: those are the server's.
-		child, err = new(launch.Supervisor).Start(c, launch.Streams{In: childIn, Out: childOut, Err: childLog})
-	}
-	for _, end := range []*os.File{childIn, childOut, childLog} {
-		end.Close()
-	}
-	if err != nil {
-		in.Close()
-		return launch.Status{}, err
-	}
-	defer context.AfterFunc(ctx, func() { child.Stop(stopGrace) })()
-
-	// A failed copy means that the child has ended, which its status tells.
-	var copying sync.WaitGroup
-	copying.Go(func() {
-		_, _ = io.WriteString(in, stdin)
-		in.Close()
-	})
-	copying.Go(func() { _, _ = io.Copy(stderr, log) })
-	copying.Go(func() {
-		read(out)
-		_, _ = io.Copy(io.Discard, out)
-	})
-	status := child.Wait()
-	out.ChildEnded()
-	log.ChildEnded()
-	copying.Wait()
-	return status, nil
-}
-
-// A turn follows the events of one job.
-type turn struct {
-	job
-	progress *progress
-	// told is the latest progress message.
-	told   string
-	result *result
-}
-
-func (t *turn) follow(events io.Reader) error {
-	lines := bufio.NewScanner(events)
-	lines.Buffer(nil, maxEvent)
-	for lines.Scan() {
-		var event struct {
-			Step   *agy.Step `json:"step_update"`
-			Result *result   `json:"result"`
-		}
-		// A line that is no event leaves both nil, and a field of a new type
-		// must not hide the rest of a step.
-		_ = json.Unmarshal(lines.Bytes(), &event)
-		if t.result = cmp.Or(event.Result, t.result); event.Step == nil {
-			continue
-		}
-		if t.watch != nil {
-			if err := t.watch(event.Step); err != nil {
-				return err
-			}
-		}
-		t.tell(event.Step)
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errors.New("agy printed an event of more than 32 MiB, so it was stopped")
-	}
-	return lines.Err()
-}
-
-// tell reports what agy is doing, but none of what it reads or writes.
-func (t *turn) tell(step *agy.Step) {
+// describeStep says what agy is doing, but none of what it reads or writes. It
+// returns "" for a step that is no news.
+func describeStep(step *agy.Step) string {
+	name := text.Line(text.First(step.Name(), 100))
 	var doing string
-	switch name := text.Line(text.First(step.Name(), 100)); {
+	switch {
 	case step.Type == agy.UserInput:
 		doing = "agy has the prompt"
 	case step.Type == agy.AgentResponse && step.Text != "":
 		doing = "answering"
 	case !step.IsTool():
-		return
+		return ""
 	case step.State == agy.Active:
 		doing = "running " + name
 	case step.State == agy.Done:
@@ -248,27 +182,23 @@ func (t *turn) tell(step *agy.Step) {
 	default:
 		doing = name + " failed"
 	}
-	if message := fmt.Sprintf("step %d: %s", step.Index, doing); message != t.told {
-		t.told = message
-		t.progress.say(message)
-	}
+	return fmt.Sprintf("step %d: %s", step.Index, doing)
 }
 
-// A tail keeps the end of a delegation's stderr.
-type tail struct{ text string }
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.text = text.Tail(t.text+string(p), 8<<10)
-	return len(p), nil
+// warnings collects those of one delegation, a line each.
+type warnings struct {
+	mu    sync.Mutex
+	lines strings.Builder
 }
 
-// lines returns the wrapper's own messages of one level.
-func (t *tail) lines(level string) string {
-	var found strings.Builder
-	for line := range strings.Lines(t.text) {
-		if message, ok := strings.CutPrefix(line, "agy-wrap: "+level+": "); ok {
-			found.WriteString(message)
-		}
-	}
-	return strings.TrimSpace(found.String())
+func (w *warnings) add(message string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.lines.WriteString(text.Line(message) + "\n")
+}
+
+func (w *warnings) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return text.Head(strings.TrimSpace(w.lines.String()), 8<<10)
 }

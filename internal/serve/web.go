@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -130,6 +131,8 @@ Answer only from what your tool returns. If it fails, say so.
 	return []string{"--add-dir=" + folder.Path, "--agent=" + name}, remove, err
 }
 
+var errRefused = errors.New("refused")
+
 // A witness watches a turn that may use one tool, and must.
 type witness struct {
 	tool string
@@ -148,17 +151,19 @@ func (w *witness) watch(step *agy.Step) error {
 		return nil
 	}
 	if step.Name() != w.tool {
-		return fmt.Errorf("refused: agy turned to the tool %q, where only %s is allowed, so it was stopped", text.First(step.Name(), 100), w.tool)
+		return fmt.Errorf("%w: agy turned to the tool %q, where only %s is allowed, so it was stopped", errRefused, text.First(step.Name(), 100), w.tool)
 	}
 	var args struct{ URL string }
-	if json.Unmarshal(step.Tool.Parameters, &args) == nil && args.URL != "" {
+	_ = json.Unmarshal(step.Tool.Parameters, &args) // Not every line has them.
+	if args.URL != "" {
 		if w.fetching == nil {
 			w.fetching = map[int]string{}
 		}
 		w.fetching[step.Index] = args.URL
 	}
-	switch fetched := w.fetching[step.Index]; {
-	case step.State == agy.Failed || step.Tool.Error != "" && step.Tool.Error != "null":
+	fetched := w.fetching[step.Index]
+	switch {
+	case step.State == agy.Failed || (step.Tool.Error != "" && step.Tool.Error != "null"):
 		w.trouble = fmt.Sprintf("agy's %s failed (%s)", w.tool, text.First(string(step.Tool.Error), 500))
 	case step.State != agy.Done:
 	case w.page != "" && fetched != "" && pageKey(fetched) != pageKey(w.page):

@@ -9,73 +9,7 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/text"
 )
-
-// maxKeptText bounds the copy of the answer that is kept in case agy dies.
-const maxKeptText = 4 << 20
-
-// evidence is what the steps of one turn showed. agy's result describes the
-// whole conversation, so only this can tell how the turn went.
-type evidence struct {
-	began     bool
-	firstStep int
-	prompted  bool // A user_input step has shown.
-	gotInput  bool // It is done.
-	text      []byte
-	usage     agy.Usage
-	counted   int // the last step in usage, plus one
-	running   map[int]bool
-	tools     int
-	lastTool  string
-	errorStep bool
-	// last is the latest step that was the model's or a tool's.
-	last agy.Step
-	// lastSpoke says that last is a response with text.
-	lastSpoke bool
-}
-
-func (ev *evidence) add(step *agy.Step) {
-	if !ev.began {
-		ev.began, ev.firstStep, ev.running = true, step.Index, map[int]bool{}
-	}
-	if step.State != agy.Active && step.Usage != (agy.Usage{}) && step.Index+1 != ev.counted {
-		ev.usage, ev.counted = ev.usage.Plus(step.Usage), step.Index+1
-	}
-	switch {
-	case step.Type == agy.UserInput:
-		ev.prompted, ev.gotInput = true, ev.gotInput || step.State == agy.Done
-		return
-	case step.Type == agy.AgentResponse:
-		if room := maxKeptText - len(ev.text); room > 0 {
-			ev.text = append(ev.text, text.Head(step.Text, room)...)
-		}
-		ev.errorStep = ev.errorStep || step.State == agy.Failed
-	case step.IsTool():
-		if !ev.running[step.Index] {
-			ev.tools++
-		}
-		if ev.lastTool = step.Name(); step.State == agy.Active {
-			ev.running[step.Index] = true
-		} else {
-			delete(ev.running, step.Index)
-		}
-		if step.Index < ev.last.Index {
-			return // A background tool that ends late says nothing about the answer.
-		}
-	case step.Type == agy.ErrorMessage:
-		ev.errorStep = true
-	default:
-		return
-	}
-	ev.lastSpoke = step.Type == agy.AgentResponse && (!blank(step.Text) || ev.lastSpoke && step.Index == ev.last.Index)
-	ev.last = agy.Step{Index: step.Index, Type: step.Type, State: step.State}
-}
-
-// answered reports whether the turn ended in a finished answer.
-func (ev *evidence) answered() bool { return ev.lastSpoke && ev.last.State == agy.Done }
-
-func blank(s string) bool { return strings.TrimSpace(s) == "" }
 
 // A Judgement is the "wrap" field of a result.
 type Judgement struct {
@@ -93,10 +27,10 @@ func judgement(v Verdict, reason string) Judgement {
 	return j
 }
 
-// A hearing is all that is known of a turn when it ends.
-type hearing struct {
-	*evidence
-	stderr marks
+// turnFacts are all that is known of a turn when it ends.
+type turnFacts struct {
+	*stepFacts
+	stderr stderrFacts
 	// result is nil if agy gave none.
 	result *agy.Result
 	// ending describes the end of the process if that was a failure.
@@ -110,27 +44,27 @@ type hearing struct {
 	slash bool
 }
 
-func (h hearing) judge() Judgement {
-	r := h.result
+func (f turnFacts) judge() Judgement {
+	r := f.result
 	if r == nil {
-		return h.judgeSilence()
+		return f.judgeSilence()
 	}
 	succeeded := r.Status == agy.StatusSuccess || r.Status == "OK"
 	switch {
-	case r.FinishedReason == "print_timeout" || h.stderr.timeout != "":
-		return judgement(Timeout, cmp.Or(h.stderr.timeout, string(r.Error), "print timeout"))
+	case r.FinishedReason == "print_timeout" || f.stderr.timeout != "":
+		return judgement(Timeout, cmp.Or(f.stderr.timeout, string(r.Error), "print timeout"))
 	case r.FinishedReason == "interrupted" || r.Error == "interrupted":
 		return judgement(Error, "interrupted")
-	case h.stderr.report != nil:
-		return h.failure(cmp.Or(h.stderr.report.ShortError, string(r.Error), h.stderr.errorLine))
-	case (!succeeded || r.Error != "") && !h.errorIsOld():
-		return h.failure(cmp.Or(string(r.Error), h.stderr.errorLine, "agy ended the turn with status "+r.Status))
-	case h.errorStep && !h.answered():
-		return h.failure(cmp.Or(h.stderr.errorLine, "agy reported an error during the turn"))
-	case succeeded && h.ending != "":
-		return h.failure(cmp.Or(h.stderr.errorLine, "agy "+h.ending+" after its result"))
+	case f.stderr.report != nil:
+		return f.failure(cmp.Or(f.stderr.report.ShortError, string(r.Error), f.stderr.errorLine))
+	case (!succeeded || r.Error != "") && !f.errorIsOld():
+		return f.failure(cmp.Or(string(r.Error), f.stderr.errorLine, "agy ended the turn with status "+r.Status))
+	case f.errorStep && !f.answered():
+		return f.failure(cmp.Or(f.stderr.errorLine, "agy reported an error during the turn"))
+	case succeeded && f.ending != "":
+		return f.failure(cmp.Or(f.stderr.errorLine, "agy "+f.ending+" after its result"))
 	}
-	j := h.judgeAnswer()
+	j := f.judgeAnswer()
 	if j.Verdict == OK && r.Error != "" {
 		j.Reason = "agy repeated the error of an earlier turn: " + string(r.Error)
 	}
@@ -139,23 +73,23 @@ func (h hearing) judge() Judgement {
 
 // errorIsOld recognises agy's habit of replaying a conversation's last error
 // on every later turn. It goes by the steps, since no wording tells.
-func (h hearing) errorIsOld() bool {
-	r := h.result
-	if !h.hasPast() || h.newError || !h.gotInput || h.errorStep || r.Status != agy.StatusError {
+func (f turnFacts) errorIsOld() bool {
+	r := f.result
+	if !f.hasPast() || f.newError || !f.gotInput || f.errorStep || r.Status != agy.StatusError {
 		return false
 	}
-	if h.stderr.denied != "" || hasValue(r.StructuredOutput) {
+	if f.stderr.denied != "" || hasValue(r.StructuredOutput) {
 		return true // The turn ended in a way of its own.
 	}
-	said, response := strings.TrimSpace(string(h.text)), strings.TrimSpace(r.Response)
-	same := slices.Equal(strings.Fields(said), strings.Fields(response)) || len(h.text) > maxKeptText-4 && strings.HasPrefix(response, said)
-	return h.answered() && same && Classify(string(r.Error)) != Timeout
+	said, response := strings.TrimSpace(string(f.text)), strings.TrimSpace(r.Response)
+	same := slices.Equal(strings.Fields(said), strings.Fields(response)) || (len(f.text) > maxKeptText-4 && strings.HasPrefix(response, said))
+	return f.answered() && same && Classify(string(r.Error)) != Timeout
 }
 
 func hasValue(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
 
-func (h hearing) failure(message string) Judgement {
-	report := h.stderr.report
+func (f turnFacts) failure(message string) Judgement {
+	report := f.stderr.report
 	if report == nil {
 		return judgement(Classify(message), message)
 	}
@@ -169,27 +103,27 @@ func (h hearing) failure(message string) Judgement {
 	return judgement(v, cmp.Or(message, report.Status, "agy reported an error"))
 }
 
-func (h hearing) judgeSilence() Judgement {
+func (f turnFacts) judgeSilence() Judgement {
 	switch {
-	case h.stderr.timeout != "":
-		return judgement(Timeout, h.stderr.timeout)
-	case h.stderr.report != nil:
-		return h.failure(cmp.Or(h.stderr.report.ShortError, h.stderr.errorLine))
-	case h.stderr.signIn != "":
-		return judgement(Auth, h.stderr.signIn)
-	case h.stderr.errorLine != "":
-		return h.failure(h.stderr.errorLine)
-	case h.stderr.denied != "":
-		return judgement(Denied, "denied: "+h.stderr.denied)
-	case h.ending == "" && blank(string(h.text)):
+	case f.stderr.timeout != "":
+		return judgement(Timeout, f.stderr.timeout)
+	case f.stderr.report != nil:
+		return f.failure(cmp.Or(f.stderr.report.ShortError, f.stderr.errorLine))
+	case f.stderr.signIn:
+		return judgement(Auth, signInReason)
+	case f.stderr.errorLine != "":
+		return f.failure(f.stderr.errorLine)
+	case f.stderr.denied != "":
+		return judgement(Denied, "denied: "+f.stderr.denied)
+	case f.ending == "" && blank(string(f.text)):
 		return judgement(Empty, "agy ended without an answer or a result")
 	}
-	verdict, reason := Error, "agy "+h.ending+" without a result"
-	if h.ending == "" {
+	verdict, reason := Error, "agy "+f.ending+" without a result"
+	if f.ending == "" {
 		verdict, reason = Incomplete, "agy ended without a result"
 	}
-	if h.lastTool != "" {
-		reason += "; its last tool was " + h.lastTool
+	if f.lastTool != "" {
+		reason += "; its last tool was " + f.lastTool
 	}
 	return judgement(verdict, reason)
 }
@@ -197,38 +131,38 @@ func (h hearing) judgeSilence() Judgement {
 // denied returns the permissions that agy was refused in this turn, or "".
 // The result's list covers the whole conversation, so after earlier turns it
 // counts only if this one used a tool.
-func (h hearing) denied() string {
-	if h.stderr.denied != "" || h.hasPast() && h.began && h.tools == 0 {
-		return h.stderr.denied
+func (f turnFacts) denied() string {
+	if f.stderr.denied != "" || (f.hasPast() && f.began && f.tools == 0) {
+		return f.stderr.denied
 	}
 	var actions []string
-	for _, d := range h.result.DeniedActions {
+	for _, d := range f.result.DeniedActions {
 		actions = append(actions, d.Action)
 	}
 	slices.Sort(actions)
 	return strings.Join(slices.Compact(actions), ", ")
 }
 
-func (h hearing) hasPast() bool { return h.resumed || h.firstStep > 0 || h.result.NumTurns > 1 }
+func (f turnFacts) hasPast() bool { return f.resumed || f.firstStep > 0 || f.result.NumTurns > 1 }
 
 // judgeAnswer looks for the ways in which a reported success is none.
-func (h hearing) judgeAnswer() Judgement {
-	r, denied := h.result, h.denied()
+func (f turnFacts) judgeAnswer() Judgement {
+	r, denied := f.result, f.denied()
 	structured := hasValue(r.StructuredOutput)
-	silent := blank(r.Response) && blank(string(h.text)) && !structured
+	silent := blank(r.Response) && blank(string(f.text)) && !structured
 	switch {
 	// Words before a refused tool are no answer.
-	case denied != "" && (silent || h.last.IsTool() && !structured):
+	case denied != "" && (silent || (f.last.IsTool() && !structured)):
 		return judgement(Denied, "denied: "+denied)
-	case hasValue(r.Command) || h.slash && silent:
+	case hasValue(r.Command) || (f.slash && silent):
 		return judgement(OK, "")
 	case silent:
 		return judgement(Empty, "agy reported success without an answer")
-	case h.tools == 0 && isQuotaNotice(r.Response):
+	case f.tools == 0 && isQuotaNotice(r.Response):
 		return judgement(Quota, strings.TrimSpace(r.Response))
-	case h.stderr.killedTasks != "":
-		return judgement(Incomplete, h.stderr.killedTasks)
-	case h.schema && !structured:
+	case f.stderr.killedTasks != "":
+		return judgement(Incomplete, f.stderr.killedTasks)
+	case f.schema && !structured:
 		return judgement(Incomplete, "a JSON schema was given, but agy returned no structured output")
 	case denied != "":
 		return judgement(OK, "answered, although agy has been denied: "+denied)

@@ -1,26 +1,60 @@
 package turn
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
+	"iter"
 	"strings"
-	"syscall"
 
+	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/launch"
-	"agy-wrap/internal/rawjson"
 )
 
-// judged reports whether the caller gets our verdict on the turn rather than
-// agy's. Even without --check they do where the wrapper has had a hand in it.
+// An Outcome is the end of a turn.
+type Outcome struct {
+	Judgement
+	Conversation string
+	// Response is what the model said, or as much of it as there is.
+	Response string
+	// Began says that agy showed a step, and Tools counts those that were tools.
+	Began bool
+	Tools int
+	// Result is agy's own result, or nil if it gave none.
+	Result *agy.Line
+
+	// Judged says that the caller gets the Judgement rather than agy's word. Even
+	// without [Turn.Check] they do where the wrapper has had a hand in the turn.
+	Judged bool
+	// Stopped says that the runner stopped agy. Forbidden is the error of
+	// [Turn.Watch], if that was why.
+	Stopped   bool
+	Forbidden error
+	// Dropped says that agy ignored a prompt on its stdin.
+	Dropped bool
+}
+
+// Answer returns the response, or the structured output if there is only that.
+func (o *Outcome) Answer() string {
+	if o.Result != nil && blank(o.Response) && hasValue(o.Result.Event.Result.StructuredOutput) {
+		return string(o.Result.Event.Result.StructuredOutput)
+	}
+	return o.Response
+}
+
+// agyError returns the error in agy's own result, or "".
+func (o *Outcome) agyError() agy.Text {
+	if o.Result == nil {
+		return ""
+	}
+	return o.Result.Event.Result.Error
+}
+
 func (p *process) judged() bool { return p.Check || p.stopped != nil || p.dropped() }
 
 // dropped recognises an agy that took a prompt on stdin, called no model, and
 // reported success, as some versions do with a long one.
 func (p *process) dropped() bool {
-	if p.Stdin == nil || p.turn.usage != (agy.Usage{}) || !blank(string(p.turn.text)) || p.turn.tools > 0 {
+	if p.Prompt == nil || p.steps.usage != (agy.Usage{}) || !blank(string(p.steps.text)) || p.steps.tools > 0 {
 		return false
 	}
 	if p.result == nil {
@@ -30,16 +64,8 @@ func (p *process) dropped() bool {
 	return r.Status == agy.StatusSuccess && blank(r.Response) && !hasValue(r.StructuredOutput)
 }
 
-// lastOutcome returns the end of the turn that was open when agy ended, or nil.
-func (p *process) lastOutcome() *outcome {
-	open := p.result != nil || p.stopped != nil || p.turns == 0 && (!p.Many || !p.status.OK()) || p.Many && p.owesResult()
-	if !open {
-		return nil
-	}
-	return p.outcome(p.ending())
-}
-
-func (p *process) ending() string {
+// failedEnding describes the end of the process if that was a failure.
+func (p *process) failedEnding() string {
 	switch {
 	case p.lingered || p.status.OK():
 		return ""
@@ -49,70 +75,89 @@ func (p *process) ending() string {
 	return fmt.Sprintf("exited with %d", p.status.Code)
 }
 
-// hear gathers what is known of the turn, and of no other.
-func (p *process) hear(ending string) hearing {
-	h := hearing{
-		evidence: &p.turn, stderr: p.tap.peek(), ending: ending, schema: p.Schema, slash: p.Slash,
-		// For an id that it does not know, agy starts another conversation.
-		resumed: p.Resume != "" && p.Resume == p.conversation || p.turns > 0,
+// endTurn judges the open turn and makes ready for the next. ending is that of the
+// process, if it ended the turn.
+func (p *process) endTurn(ending string) *Outcome {
+	o := p.outcome(ending)
+	p.lastError = cmp.Or(o.agyError(), p.lastError)
+	p.steps, p.result = stepFacts{}, nil
+	p.turns++
+	if p.Stream {
+		p.stderr.forget()
 	}
-	if p.lingered {
-		h.stderr.report = p.lastReport
-	}
-	if p.result != nil {
-		h.result = p.result.Event.Result
-	}
-	if p.Many && h.result != nil {
-		fresh := h.result.Error != "" && h.result.Error != p.lastError
-		h.newError = fresh && p.turns > 0
-		// stderr is a pipe of its own, so it may speak of the turn before or after.
-		if !fresh && h.answered() && !h.errorStep {
-			h.stderr.report, h.stderr.denied = nil, ""
-		}
-	}
-	return h
+	return o
 }
 
-// outcome judges the turn. ending is that of the process, if it ended the turn.
-func (p *process) outcome(ending string) *outcome {
-	h := p.hear(ending)
-	o := &outcome{conversation: p.conversation, response: string(p.turn.text), tools: p.turn.tools}
-	if h.result != nil {
-		o.response = cmp.Or(h.result.Response, o.response)
-		// A dialect has no field for it.
-		if p.Dialect != "" && blank(o.response) && hasValue(h.result.StructuredOutput) {
-			o.response = string(h.result.StructuredOutput)
+// facts gathers what is known of the open turn, and of no other.
+func (p *process) facts(ending string) turnFacts {
+	f := turnFacts{
+		stepFacts: &p.steps, stderr: p.stderr.facts(), ending: ending, schema: p.Schema, slash: p.Slash,
+		// For an id that it does not know, agy starts another conversation.
+		resumed: (p.Resume != "" && p.Resume == p.conversation) || p.turns > 0,
+	}
+	if p.lingered {
+		f.stderr.report = p.lastReport
+	}
+	if p.result != nil {
+		f.result = p.result.Event.Result
+	}
+	if p.Stream && f.result != nil {
+		fresh := f.result.Error != "" && f.result.Error != p.lastError
+		f.newError = fresh && p.turns > 0
+		// stderr is a pipe of its own, so it may speak of the turn before or after.
+		if !fresh && f.answered() && !f.errorStep {
+			f.stderr.report, f.stderr.denied = nil, ""
 		}
 	}
-	switch o.Judgement = h.judge(); {
-	case p.stopped != nil:
+	return f
+}
+
+func (p *process) outcome(ending string) *Outcome {
+	facts := p.facts(ending)
+	o := &Outcome{
+		Judgement: facts.judge(), Conversation: p.conversation, Response: string(p.steps.text),
+		Began: p.steps.began, Tools: p.steps.tools, Result: p.result,
+		Judged: p.judged(), Stopped: p.stopped != nil, Forbidden: p.forbidden, Dropped: p.dropped(),
+	}
+	if facts.result != nil {
+		o.Response = cmp.Or(facts.result.Response, o.Response)
+	}
+	switch {
+	case o.Stopped:
 		o.Judgement = *p.stopped
 	case p.supervisor.Signal() != 0 && o.Verdict != OK:
 		o.Judgement = judgement(Error, "interrupted")
-	case o.Verdict == Empty && p.dropped():
-		o.Reason = fmt.Sprintf("agy reported success without calling the model: it dropped the prompt (%d bytes on stdin); try --oversize file with a lower --max-prompt-bytes", len(p.Stdin))
+	case o.Verdict == Empty && o.Dropped:
+		o.Reason = fmt.Sprintf("agy reported success without calling the model: it dropped the prompt (%d bytes on stdin); try --oversize file with a lower --max-prompt-bytes", len(p.Prompt))
 	}
-	if p.judged() && (o.Verdict == Timeout || o.Verdict == Empty) {
+	if o.Judged && (o.Verdict == Timeout || o.Verdict == Empty) {
 		p.investigate(o)
 	}
-	o.Usage = p.turn.usage
-	p.wrapUp(o)
+	if o.Verdict == OK && p.CheckAnswer != nil {
+		if err := p.CheckAnswer(o.Answer()); err != nil {
+			o.Judgement = judgement(Incomplete, err.Error())
+		}
+	}
+	o.Usage = p.steps.usage
 	return o
 }
 
 // investigate looks in agy's files for what its output did not tell.
-func (p *process) investigate(o *outcome) {
-	if p.stopped != nil {
-		if answer := p.rescue(); answer != "" {
-			o.Judgement = judgement(OK, o.Reason+", but had stored a finished answer")
-			if p.Schema {
-				o.Judgement = judgement(Incomplete, o.Reason+" without structured output")
-			}
-			o.response = joinAnswer(string(p.turn.text), answer)
-			return
-		}
+func (p *process) investigate(o *Outcome) {
+	var answer string
+	if o.Stopped {
+		answer = p.storedAnswer()
 	}
-	cause := p.logCause()
+	if answer != "" {
+		o.Response = joinAnswer(string(p.steps.text), answer)
+		if p.Schema {
+			o.Judgement = judgement(Incomplete, o.Reason+" without structured output")
+		} else {
+			o.Judgement = judgement(OK, o.Reason+", but had stored a finished answer")
+		}
+		return
+	}
+	cause := p.log.cause(p.conversation)
 	if cause == "" {
 		return
 	}
@@ -121,7 +166,34 @@ func (p *process) investigate(o *outcome) {
 	if o.Verdict == Empty && found.Verdict != Error && p.turns == 0 {
 		o.Verdict = found.Verdict
 	}
-	o.Reason, o.RetryAfterSeconds = o.Reason+"; its log says: "+cause, found.RetryAfterSeconds
+	o.Reason += "; its log says: " + cause
+	o.RetryAfterSeconds = found.RetryAfterSeconds
+}
+
+// storedAnswer returns the answer to the open turn if agy finished and stored it
+// but never printed it, and "" otherwise.
+func (p *process) storedAnswer() string {
+	c, err := catalog.Open(p.Home.Data, p.conversation)
+	if err != nil {
+		return ""
+	}
+	defer c.Close()
+	last, ok := newest(c)
+	ours := last.Index > p.steps.firstStep
+	if !p.steps.began {
+		ours = p.turns == 0 && last.Time.After(p.log.startedAt)
+	}
+	if !ok || !ours || last.Role != catalog.RoleAssistant || !last.Final {
+		return ""
+	}
+	return last.Text
+}
+
+func newest(c *catalog.Conversation) (catalog.Item, bool) {
+	next, stop := iter.Pull2(c.Recent())
+	defer stop()
+	item, err, ok := next()
+	return item, ok && err == nil
 }
 
 // joinAnswer appends a stored answer to the text that was streamed, which may
@@ -131,117 +203,11 @@ func joinAnswer(streamed, answer string) string {
 		return streamed
 	}
 	for n := min(len(streamed), len(answer)); n > 0; n-- {
-		if start := len(streamed) - n; (start == 0 || streamed[start-1] == '\n') && streamed[start:] == answer[:n] {
+		start := len(streamed) - n
+		atLineStart := start == 0 || streamed[start-1] == '\n'
+		if atLineStart && streamed[start:] == answer[:n] {
 			return streamed + answer[n:]
 		}
 	}
 	return streamed + answer
-}
-
-// wrapUp makes the outcome's result event: agy's own, corrected where the
-// verdict differs, or a new one if agy gave none.
-func (p *process) wrapUp(o *outcome) {
-	var theirs agy.Result
-	envelope := rawjson.Object{}.With("event", "result").With("result", theirs)
-	if p.result != nil {
-		theirs, envelope = *p.result.Event.Result, rawjson.ParseObject(p.result.Data)
-		if !p.judged() {
-			o.envelope, o.result = bytes.TrimSuffix(p.result.Data, []byte("\n")), envelope.Get("result")
-			return
-		}
-	}
-	result := envelope.Object("result")
-	if theirs.ConversationID == "" {
-		result = result.With("conversation_id", o.conversation)
-	}
-	if theirs.Response != o.response {
-		result = result.With("response", o.response)
-	}
-	switch {
-	case o.Verdict == OK && (theirs.Status != agy.StatusSuccess || theirs.Error != ""):
-		result = result.With("status", agy.StatusSuccess).Without("error", "finished_reason")
-	case o.Verdict != OK && (theirs.Status != agy.StatusError || theirs.Error == "" || p.stopped != nil):
-		result = result.With("status", agy.StatusError).With("error", o.Reason)
-	}
-	o.result = result.With("wrap", o.Judgement).JSON()
-	o.envelope = envelope.With("result", o.result).JSON()
-}
-
-// deliver ends the turn for the caller.
-func (p *process) deliver(o *outcome) {
-	p.release()
-	judged := p.judged()
-	if judged || p.result != nil {
-		p.dialect.finish(o)
-	}
-	switch {
-	// Once the caller's stdout has failed, the rest of the turn went unread.
-	case !judged || p.stdout.err() != nil:
-	case o.Verdict != OK:
-		p.say("error", o.Verdict.String()+": "+o.Reason)
-	case o.Reason != "":
-		p.say("warning", o.Reason)
-	}
-	if p.dropped() {
-		p.code = int(o.Verdict)
-	}
-	if p.result != nil {
-		p.lastError = cmp.Or(p.result.Event.Result.Error, p.lastError)
-	}
-	if p.Many {
-		p.tap.nextTurn()
-	}
-	p.verdict = cmp.Or(o.Verdict, p.verdict)
-	p.turn, p.result = evidence{}, nil
-	p.turns++
-}
-
-// agyTurnFailed is agy's exit code for a failure of the model or its service.
-const agyTurnFailed = 3
-
-// conclude delivers the last outcome, if any, and picks the exit status.
-func (p *process) conclude(last *outcome) (launch.Status, error) {
-	if last != nil {
-		p.deliver(last)
-	}
-	p.release()
-	// With stream input agy may only warn of a failed turn. That route was our
-	// choice, so the caller gets the status that -p would have given.
-	if p.Stdin != nil && p.status.OK() && p.stopped == nil && p.lastError != "" && p.verdict != OK {
-		p.status.Code = agyTurnFailed
-	}
-	// With stream-json underneath, agy need not say on stderr why it failed.
-	if p.Format == "text" && !p.judged() && p.lastError != "" && !p.status.OK() && p.tap.peek().errorLine == "" {
-		p.say("error", string(p.lastError))
-	}
-	switch err := p.stdout.err(); {
-	case errors.Is(err, syscall.EPIPE):
-		return launch.Status{Signal: syscall.SIGPIPE}, nil
-	case err != nil:
-		return launch.Status{}, fmt.Errorf("cannot pass on agy's output: %w", err)
-	}
-	byVerdict := launch.Status{Code: int(p.verdict)}
-	switch signal := p.supervisor.Signal(); {
-	case p.InBand && p.verdict != OK && signal == 0 && (p.code == 0 || p.code == int(p.verdict)):
-		return launch.Status{}, nil
-	case p.code != 0:
-		return launch.Status{Code: p.code}, nil
-	case signal != 0 && p.status.Signal != 0:
-		return p.status, nil
-	case p.Check && p.verdict == OK && p.Many && !p.status.OK():
-		return launch.Status{Code: int(Error)}, nil
-	case p.Check, p.stopped != nil && (p.verdict == OK || p.status.OK()):
-		return byVerdict, nil
-	case p.lingered:
-		return p.lingerStatus(), nil
-	}
-	return p.status, nil
-}
-
-// lingerStatus stands for the status of an agy that we stopped after its result.
-func (p *process) lingerStatus() launch.Status {
-	if p.verdict == OK {
-		return launch.Status{}
-	}
-	return launch.Status{Code: int(Error)}
 }

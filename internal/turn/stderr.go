@@ -18,19 +18,19 @@ type errorReport struct {
 	Retryable  bool   `json:"retryable"`
 }
 
-// marks are the lines on agy's stderr that bear on a verdict.
-type marks struct {
+// stderrFacts are the lines on agy's stderr that bear on a verdict.
+type stderrFacts struct {
 	report      *errorReport
 	errorLine   string
 	timeout     string
 	denied      string // the permissions
 	killedTasks string
-	signIn      string
+	signIn      bool
 	// waitingSince is when agy began to wait for its background tasks.
 	waitingSince time.Time
 }
 
-func (m *marks) read(line string) {
+func (m *stderrFacts) read(line string) {
 	line = strings.TrimSpace(line)
 	lower := strings.ToLower(line)
 	switch {
@@ -39,8 +39,8 @@ func (m *marks) read(line string) {
 		_ = json.Unmarshal([]byte(line[len("AGY_ERROR:"):]), m.report) // Every field is optional.
 	case strings.HasPrefix(lower, "[agy] print timeout"):
 		m.timeout = line[len("[agy] "):]
-	case isSignInPrompt(line):
-		m.signIn = signInReason
+	case isSignInPrompt([]byte(line)):
+		m.signIn = true
 	case strings.HasPrefix(lower, "error:"):
 		m.errorLine = strings.TrimSpace(line[len("error:"):])
 	case strings.HasPrefix(lower, "flag") || strings.HasPrefix(lower, "invalid value") || strings.HasPrefix(lower, "authentication"):
@@ -58,67 +58,70 @@ func (m *marks) read(line string) {
 
 const signInReason = "agy asks to sign in; run agy by hand once to do that"
 
-func isSignInPrompt(line string) bool {
-	return strings.HasPrefix(line, "Authentication required. Please visit") || strings.HasPrefix(line, "Waiting for authentication")
+func isSignInPrompt(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("Authentication required. Please visit")) || bytes.HasPrefix(line, []byte("Waiting for authentication"))
 }
 
-// A tap passes agy's stderr on unchanged, and keeps its marks.
-type tap struct {
+// A stderrScanner passes agy's stderr on unchanged, and keeps its facts.
+type stderrScanner struct {
 	mu    sync.Mutex
-	marks marks
-	// news is signalled after each read.
+	found stderrFacts
+	// news is signalled after each read, and done is closed at the end.
 	news chan struct{}
 	done chan struct{}
 }
 
-func newTap(from io.Reader, to io.Writer) *tap {
-	t := &tap{news: make(chan struct{}, 1), done: make(chan struct{})}
-	go func() {
-		defer close(t.done)
-		const longestMark = 64 << 10
-		var line []byte
-		for buf := make([]byte, 32<<10); ; {
-			n, err := from.Read(buf)
-			for piece := range bytes.Lines(buf[:n]) {
-				line = append(line, piece[:min(len(piece), longestMark-len(line))]...)
-				if piece[len(piece)-1] == '\n' {
-					t.read(string(line))
-					line = line[:0]
-				}
-			}
-			// A sign-in prompt waits without ending its line.
-			if err != nil || isSignInPrompt(string(line[:min(len(line), 64)])) {
-				t.read(string(line))
-			}
-			_, _ = to.Write(buf[:n]) // A broken stderr is no reason to fail the turn.
-			select {
-			case t.news <- struct{}{}:
-			default:
-			}
-			if err != nil {
-				return
+// scanStderr starts to copy from to to, which may be nil.
+func scanStderr(from io.Reader, to io.Writer) *stderrScanner {
+	s := &stderrScanner{news: make(chan struct{}, 1), done: make(chan struct{})}
+	go s.copy(from, cmp.Or(to, io.Discard))
+	return s
+}
+
+func (s *stderrScanner) copy(from io.Reader, to io.Writer) {
+	defer close(s.done)
+	const longestLine = 64 << 10
+	var line []byte
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buf)
+		for piece := range bytes.Lines(buf[:n]) {
+			line = append(line, piece[:min(len(piece), longestLine-len(line))]...)
+			if piece[len(piece)-1] == '\n' {
+				s.read(line)
+				line = line[:0]
 			}
 		}
-	}()
-	return t
+		// A sign-in prompt waits without ending its line.
+		if err != nil || isSignInPrompt(line) {
+			s.read(line)
+		}
+		_, _ = to.Write(buf[:n]) // A broken stderr is no reason to fail the turn.
+		select {
+		case s.news <- struct{}{}:
+		default:
+		}
+		if err != nil {
+			return
+		}
+	}
 }
 
-func (t *tap) read(line string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.marks.read(line)
+func (s *stderrScanner) read(line []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.found.read(string(line))
 }
 
-// peek returns the marks of the turn so far.
-func (t *tap) peek() marks {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.marks
+// facts returns what stderr has shown since the last call of forget.
+func (s *stderrScanner) facts() stderrFacts {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.found
 }
 
-// nextTurn forgets the marks so far.
-func (t *tap) nextTurn() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.marks = marks{}
+func (s *stderrScanner) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.found = stderrFacts{}
 }

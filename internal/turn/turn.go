@@ -1,150 +1,97 @@
-// Package turn runs agy's event stream under watch: it judges each turn, stops
-// an agy that stalls, and gives the caller the output in the format that they
-// asked for.
+// Package turn runs agy under watch. A [Runner] follows its events, stops an agy
+// that stalls, and judges each turn. It prints nothing of its own.
 package turn
 
 import (
-	"cmp"
-	"fmt"
+	"context"
 	"io"
-	"math/rand/v2"
 	"time"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/launch"
-	"agy-wrap/internal/text"
 )
 
-// Options say what to do with a run whose output is stream-json.
-type Options struct {
-	// Format is the output format that the caller asked agy for.
-	Format  string
-	Dialect string
-	OpenAI  OpenAI
-	// Check exits by the verdict and adds it to the result.
-	Check bool
-	// InBand leaves the verdict to the result alone: a failed turn exits 0.
-	InBand bool
-
-	// Stdin replaces the caller's stdin, unless it is nil.
-	Stdin []byte
-	// Many says that the caller feeds turns to agy's stdin.
-	Many bool
+// A Turn is a prepared call of an agy whose output is stream-json.
+type Turn struct {
+	Command launch.Command
+	// Prompt, unless it is nil, is written to agy's stdin in place of the caller's.
+	Prompt []byte
+	// Stream says that the caller feeds turns to agy's stdin.
+	Stream bool
 	// Resume is the id of the conversation that agy is asked to resume, or "".
 	Resume string
-	// Schema and Slash say that structured output is due, and that the prompt is
-	// a slash command.
+	// Schema says that structured output is due, and Slash that the prompt is a
+	// slash command.
 	Schema, Slash bool
 
-	StartTimeout, IdleTimeout, Heartbeat time.Duration
-	Retries                              int
-
+	// Check gives the caller the wrapper's verdict in place of agy's.
+	Check bool
+	// Unattended stops agy at a sign-in prompt, which nobody would answer.
+	Unattended bool
+	// MayRetry keeps a result that came before any step until agy has ended.
+	MayRetry                  bool
+	StartTimeout, IdleTimeout time.Duration
 	// Home and LogFile are where to look for the cause of a stall.
 	Home    agy.Home
 	LogFile string
 
-	// BeforeRetry, if set, may hold up a new attempt. An error rules it out.
-	BeforeRetry func() error
-	// Named, if set, is given the conversation's id at each event that names it,
-	// until it returns true.
-	Named func(id string) (done bool)
-	// Forbid, if set, sees each step. An error kills agy and fails the turn as
-	// denied; the exit code is the error's own if it has one.
-	Forbid func(*agy.Step) error
+	// Watch, if set, sees each step. An error kills agy and fails the turn as denied.
+	Watch func(*agy.Step) error
+	// CheckAnswer, if set, sees the answer of a good turn. An error fails the turn
+	// as incomplete.
+	CheckAnswer func(answer string) error
 }
 
-// A run is all the attempts at one command.
-type run struct {
-	*Options
-	supervisor     *launch.Supervisor
-	stdout, stderr *sink
-	dialect        dialect
-	quiet          time.Duration // since the caller last heard from us
+// A Sink takes what agy prints during a turn. Its methods must not block, or
+// agy's steps go unwatched meanwhile.
+type Sink interface {
+	// Pass takes every line but a result.
+	Pass(agy.Line)
+	// Tick is called every [Tick].
+	Tick()
+	// Err reports that nobody reads what is passed any more.
+	Err() error
 }
 
-// Run runs c to its end, and returns the status for the wrapper to end with.
-func Run(s *launch.Supervisor, c launch.Command, o *Options, stdout, stderr io.Writer) (launch.Status, error) {
-	r := &run{Options: o, supervisor: s, stdout: &sink{to: stdout}, stderr: &sink{to: stderr}}
-	r.dialect = newDialect(o, r.stdout, r.stderr)
-	for attempt := 0; ; attempt++ {
-		p, err := r.start(c, attempt < o.Retries)
+// A Runner runs turns, one at a time.
+type Runner struct {
+	Supervisor *launch.Supervisor
+	// Stdin is the caller's, and Stderr gets agy's. Either may be nil.
+	Stdin  io.Reader
+	Stderr io.Writer
+
+	agy *process
+}
+
+// Do follows agy to the end of a turn. It starts agy for t, unless the one from
+// the last call is still running. The outcome is nil if agy ended between turns.
+// When ctx ends, agy is stopped and the turn fails.
+func (r *Runner) Do(ctx context.Context, t Turn, sink Sink) (*Outcome, error) {
+	if r.agy == nil || r.agy.ended() {
+		started, err := r.start(t)
 		if err != nil {
-			return launch.Status{}, err
+			return nil, err
 		}
-		p.watch()
-		last := p.lastOutcome()
-		if p.mayRetry(last) {
-			if r.backOff(attempt, last) {
-				continue
-			}
-			// Between attempts there is no agy to die of a signal.
-			p.status.Signal = cmp.Or(s.Signal(), p.status.Signal)
-		}
-		return p.conclude(last)
+		r.agy = started
 	}
+	return r.agy.follow(ctx, sink), nil
 }
 
-// mayRetry allows a new attempt only if this one had no effect, and another
-// could go better.
-func (p *process) mayRetry(o *outcome) bool {
-	const longestQuotaWait = 60
-	if !p.holding || o == nil || p.supervisor.Signal() != 0 || o.RetryAfterSeconds > longestQuotaWait {
-		return false
-	}
-	switch o.Verdict {
-	case Transient, Timeout:
-		return true
-	case Auth:
-		// Silent sign-in fails now and then, and works at the next start.
-		return o.Reason == signInReason
-	case Quota:
-		return o.RetryAfterSeconds > 0
-	default:
-		return false
-	}
+// An Ending is how an agy process ended.
+type Ending struct {
+	Status launch.Status
+	// Stopped says that the runner stopped it during a turn, and Lingered that it
+	// did so only because agy stayed on after its result.
+	Stopped, Lingered bool
+	// SaidWhy says that agy printed an error on stderr.
+	SaidWhy bool
 }
 
-// backOff waits before the next attempt, and reports whether it may begin.
-func (r *run) backOff(attempt int, failed *outcome) bool {
-	const first, longest = 500 * time.Millisecond, 30 * time.Second
-	wait := min(first<<min(attempt, 10), longest)
-	wait = max(wait+rand.N(wait/4), time.Duration(failed.RetryAfterSeconds)*time.Second)
-	r.say("warning", fmt.Sprintf("the turn did not begin (%s); retry %d of %d in %s",
-		failed.Verdict, attempt+1, r.Retries, wait.Round(100*time.Millisecond)))
-	ready := make(chan error, 1)
-	timer := time.AfterFunc(wait, func() {
-		if r.BeforeRetry != nil {
-			ready <- r.BeforeRetry()
-		}
-		close(ready)
-	})
-	defer timer.Stop()
-	for {
-		select {
-		case err := <-ready:
-			if err != nil {
-				r.say("warning", "no retry: "+err.Error())
-			}
-			return err == nil
-		case <-time.After(tick):
-			r.keepAlive()
-		case <-r.supervisor.Interrupted():
-			return false
-		}
+// Ending returns how the agy of the last call of Do ended, or false while it runs.
+func (r *Runner) Ending() (Ending, bool) {
+	p := r.agy
+	if p == nil || !p.ended() {
+		return Ending{}, false
 	}
-}
-
-// keepAlive is called once a tick.
-func (r *run) keepAlive() {
-	heard := r.stdout.used.Swap(false)
-	if r.quiet += tick; r.stderr.used.Swap(false) || heard {
-		r.quiet = 0
-	}
-	if r.Heartbeat > 0 && r.quiet >= r.Heartbeat {
-		r.stderr.beat()
-	}
-}
-
-func (r *run) say(level, message string) {
-	r.stderr.line([]byte("agy-wrap: " + level + ": " + text.Line(text.Head(message, 2000))))
+	return Ending{Status: p.status, Stopped: p.stopped != nil, Lingered: p.lingered, SaidWhy: p.stderr.facts().errorLine != ""}, true
 }

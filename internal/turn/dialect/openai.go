@@ -1,6 +1,8 @@
-package turn
+package dialect
 
 import (
+	"agy-wrap/internal/turn"
+
 	"cmp"
 	"strings"
 	"time"
@@ -20,16 +22,16 @@ type OpenAI struct {
 
 // openAIDialect writes a chat completion for each turn, or its chunks.
 type openAIDialect struct {
-	stderr *sink
+	stderr *Writer
 	// blank is what each turn starts from.
 	blank    chat.Completion
-	turn     *chat.Completion
+	current  *chat.Completion
 	said     said
 	textStep int
 	openLine bool // The text so far does not end in a newline.
 }
 
-func newOpenAIDialect(o *Options, out, stderr *sink) dialect {
+func newOpenAIDialect(o Options, out, stderr *Writer) Dialect {
 	return &openAIDialect{stderr: stderr, blank: chat.Completion{
 		Out: out, Model: "agy", Tools: o.OpenAI.Tools,
 		Stream: o.OpenAI.Stream || o.Format == "stream-json", UsageChunk: o.OpenAI.UsageChunk,
@@ -37,17 +39,19 @@ func newOpenAIDialect(o *Options, out, stderr *sink) dialect {
 }
 
 func (d *openAIDialect) completion() *chat.Completion {
-	if d.turn == nil {
-		d.turn = new(d.blank)
-		d.turn.Created = time.Now().Unix()
+	if d.current == nil {
+		d.current = new(d.blank)
+		d.current.Created = time.Now().Unix()
 	}
-	return d.turn
+	return d.current
 }
 
-func (d *openAIDialect) flush() {}
+func (d *openAIDialect) Tick() {}
 
-func (d *openAIDialect) pass(l agy.Line) {
-	switch e := l.Event; {
+func (d *openAIDialect) Pass(l agy.Line) {
+	e := l.Event
+	switch {
+	case l.Torn():
 	case e == nil:
 		_, _ = d.stderr.Write(l.Data) // On stdout it would break the host's parser.
 	case e.Init != nil:
@@ -62,17 +66,15 @@ func (d *openAIDialect) pass(l agy.Line) {
 	}
 }
 
-func (d *openAIDialect) finish(o *outcome) {
+func (d *openAIDialect) Finish(o *turn.Outcome) {
 	c := d.completion()
-	d.turn, d.openLine = nil, false
-	c.Conversation = cmp.Or(o.conversation, c.Conversation)
-	if rest := d.said.missing(o.response); o.Verdict == OK {
-		c.Text(rest)
-		if err := c.Finish(o.Usage); err != nil {
-			o.Verdict, o.Reason = Incomplete, err.Error()
-		}
-	}
-	if o.Verdict != OK {
+	d.current, d.openLine = nil, false
+	c.Conversation = cmp.Or(o.Conversation, c.Conversation)
+	rest := d.said.missing(o.Answer())
+	if o.Verdict != turn.OK {
 		c.Fail(o.Verdict.String(), o.Reason)
+		return
 	}
+	c.Text(rest)
+	c.Finish(o.Usage)
 }

@@ -1,6 +1,8 @@
-package turn
+package dialect
 
 import (
+	"agy-wrap/internal/turn"
+
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -29,7 +31,7 @@ const (
 
 // geminiDialect writes the stream-json of Gemini CLI, which hosts can read.
 type geminiDialect struct {
-	out     *sink
+	out     *Writer
 	session string
 	geminiTurn
 }
@@ -62,7 +64,7 @@ type geminiEvent struct {
 	Output     string          `json:"output,omitempty"`
 	Error      *geminiError    `json:"error,omitempty"`
 	Stats      *geminiStats    `json:"stats,omitempty"`
-	Wrap       *Judgement      `json:"wrap,omitempty"`
+	Wrap       *turn.Judgement `json:"wrap,omitempty"`
 }
 
 type geminiError struct {
@@ -90,14 +92,16 @@ func (d *geminiDialect) spend(data []byte, from *budget) {
 	if from != nil {
 		from.lines, from.bytes = from.lines+1, from.bytes+len(data)+1
 	}
-	d.out.line(data)
+	d.out.Line(data)
 }
 
-func (d *geminiDialect) pass(l agy.Line) {
+func (d *geminiDialect) Pass(l agy.Line) {
 	if d.began.IsZero() {
 		d.began = time.Now()
 	}
-	switch e := l.Event; {
+	e := l.Event
+	switch {
+	case l.Torn():
 	case e == nil:
 		if d.toolsHaveRoom() {
 			d.spend([]byte(d.trim(strings.TrimRight(string(l.Data), "\r\n"))), &d.tools)
@@ -113,7 +117,7 @@ func (d *geminiDialect) pass(l agy.Line) {
 		}
 		d.textStep = e.Step.Index
 		d.hold(l.Delta())
-		d.flush()
+		d.Tick()
 	case e.Step != nil && e.Step.IsTool():
 		d.tool(e.Step)
 	}
@@ -124,14 +128,15 @@ func (d *geminiDialect) hold(delta string) {
 	for delta != "" && d.text.bytes < geminiTextBytes {
 		piece := text.Head(delta, geminiHeldBytes)
 		d.held.WriteString(piece)
-		if delta = delta[len(piece):]; d.held.Len() >= geminiHeldBytes {
+		delta = delta[len(piece):]
+		if d.held.Len() >= geminiHeldBytes {
 			d.sendText()
 		}
 	}
 }
 
-// flush sends held text ever more rarely, so that no turn runs out of lines.
-func (d *geminiDialect) flush() {
+// Tick sends held text ever more rarely, so that no turn runs out of lines.
+func (d *geminiDialect) Tick() {
 	if d.text.lines < geminiTextLines && time.Since(d.sentAt) >= time.Duration(50+d.text.lines)*time.Millisecond {
 		d.sendText()
 	}
@@ -200,7 +205,10 @@ func (d *geminiDialect) tool(step *agy.Step) {
 func hostTool(step *agy.Step) (name string, parameters json.RawMessage) {
 	name, parameters = step.Name(), step.Tool.Parameters
 	var call agy.MCPParameters
-	if name == agy.MCPCall && json.Unmarshal(parameters, &call) == nil && call.ToolName != "" {
+	if name == agy.MCPCall {
+		_ = json.Unmarshal(parameters, &call) // A call of another shape keeps agy's name.
+	}
+	if call.ToolName != "" {
 		name, parameters = call.ToolName, call.Arguments
 	}
 	if len(parameters) == 0 || parameters[0] != '{' {
@@ -209,21 +217,21 @@ func hostTool(step *agy.Step) (name string, parameters json.RawMessage) {
 	return name, parameters
 }
 
-func (d *geminiDialect) finish(o *outcome) {
-	d.hold(d.said.missing(o.response))
+func (d *geminiDialect) Finish(o *turn.Outcome) {
+	d.hold(d.said.missing(o.Answer()))
 	d.sendText()
 	u := o.Usage
 	stats := &geminiStats{
 		Total: u.Input + u.CacheRead + u.Output, Prompt: u.Input + u.CacheRead, Output: u.Output,
-		Cached: u.CacheRead, Input: u.Input, ToolCalls: o.tools,
+		Cached: u.CacheRead, Input: u.Input, ToolCalls: o.Tools,
 	}
 	if !d.began.IsZero() {
 		stats.DurationMS = time.Since(d.began).Milliseconds()
 	}
 	wrap := o.Judgement
 	wrap.Reason = text.Head(wrap.Reason, geminiToolField)
-	e := geminiEvent{Type: "result", SessionID: o.conversation, Status: "success", Stats: stats, Wrap: &wrap}
-	if o.Verdict != OK {
+	e := geminiEvent{Type: "result", SessionID: o.Conversation, Status: "success", Stats: stats, Wrap: &wrap}
+	if o.Verdict != turn.OK {
 		e.Status, e.Error = "error", &geminiError{o.Verdict.String(), hostWording(wrap)}
 	}
 	d.write(e, nil)
@@ -233,33 +241,33 @@ func (d *geminiDialect) finish(o *outcome) {
 // hostWording words a failure for hosts that class it by its text. agy's own
 // words would mislead them ("upgrade your subscription" is no billing error),
 // so for these classes they go only to wrap.reason and stderr.
-func hostWording(j Judgement) string {
+func hostWording(j turn.Judgement) string {
 	switch j.Verdict {
-	case Quota:
+	case turn.Quota:
 		message := "rate limit: agy's quota is used up (RESOURCE_EXHAUSTED)"
 		if j.RetryAfterSeconds > 0 {
 			message += "; it resets in " + (time.Duration(j.RetryAfterSeconds) * time.Second).String()
 		}
 		return message
-	case Auth:
+	case turn.Auth:
 		return "authentication required: run agy by hand to sign in"
-	case Billing:
+	case turn.Billing:
 		return "insufficient credits: the account's balance is too low"
-	case Context:
+	case turn.Context:
 		return "context length exceeded: the conversation is too long for the model"
-	case Model:
+	case turn.Model:
 		return "model not found: agy refused it; agy-wrap families lists those that it has"
-	case Transient:
+	case turn.Transient:
 		return "overloaded: agy's service failed for the moment"
-	case Timeout:
+	case turn.Timeout:
 		return "timeout waiting for response from agy"
 	// Hosts have no class for these, but would find one in a reason that names
 	// a tool, a command or a size.
-	case Denied:
+	case turn.Denied:
 		return "agy gave no answer, because its permissions refused a tool"
-	case Empty:
+	case turn.Empty:
 		return "agy gave no answer"
-	case Incomplete:
+	case turn.Incomplete:
 		return "agy stopped before its work was finished"
 	default:
 		return "agy failed: " + j.Reason

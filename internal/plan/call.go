@@ -1,0 +1,210 @@
+// Package plan decides how agy is to be run. [Identify] tells what kind of run a
+// command line is, [Process] plans what is fixed for one agy process, and [Turn]
+// what belongs to a turn. All three only read: what must be written or waited
+// for comes back as values, and what the user should know goes in a list of notes.
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/environ"
+	"agy-wrap/internal/exit"
+	"agy-wrap/internal/mcp"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/policy"
+	"agy-wrap/internal/probe"
+	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/relayenv"
+	"agy-wrap/internal/settings"
+)
+
+// An Invocation is how the wrapper was called.
+type Invocation struct {
+	// Args are agy's arguments, and Flags the wrapper's.
+	Args  *agy.Args
+	Flags []agy.Flag
+	Env   environ.Env
+	// Self is the absolute path of the running binary, and Dir the working directory.
+	Self, Dir       string
+	StdinIsTerminal func() bool
+}
+
+// A Call is an invocation with its settings, its agy and its kind.
+type Call struct {
+	Invocation
+	Settings *settings.Settings
+	Kind     agy.Kind
+	// Agy is the path of the real agy.
+	Agy string
+
+	home  agy.Home
+	trail agy.Trail
+	// off says that the run passes through although it may start a model.
+	off bool
+	// chained says that the OpenClaw provider's wrapper ran first, and has seen to
+	// MCP and the tool cap.
+	chained bool
+	// config and host may have to read pipes, so every plan of the call shares them.
+	config *config.Reader
+	host   func() (mcp.Host, error)
+}
+
+// Identify loads the settings, tells the kind of run and finds agy.
+func Identify(in Invocation, notes *note.List) (Call, error) {
+	trail, err := agy.ReadTrail(in.Env, in.Args.Argv())
+	if err != nil {
+		return Call{}, err
+	}
+	finder := agy.Finder{Env: in.Env, Self: in.Self, Skip: trail.Tried}
+	realCommand := strings.TrimSpace(in.Env.Get(settings.RealCommandVariable))
+	chained := realCommand != "" && finder.NamesSelf(realCommand)
+	if chained {
+		in.Env = in.Env.Without(settings.RealCommandVariable)
+	}
+	s := settings.New()
+	loadErr := s.Load(in.Flags, in.Env)
+	call := NewCall(in, s)
+	call.trail, call.chained = trail, chained
+
+	// The agy that we started may have been a script that called us again. Then the
+	// arguments are already rewritten, and only the next agy is to be found.
+	if !call.cameBack() {
+		call.Kind, call.off, err = classify(call, loadErr, notes)
+		if err != nil {
+			return Call{}, err
+		}
+	}
+	call.Agy, err = finder.Find(s.Agy)
+	if err != nil && s.DryRun != "off" {
+		notes.Warnf("%v", err)
+		call.Agy, err = "agy", nil
+	}
+	return call, err
+}
+
+// NewCall returns a call of no kind, for the wrapper's own commands.
+func NewCall(in Invocation, s *settings.Settings) Call {
+	home := agy.FindHome(in.Env, in.Args)
+	return Call{
+		Invocation: in, Settings: s, home: home,
+		config: config.NewReader(home.Settings(), in.Args.Get("settings")),
+		host:   mcp.HostReader(s, in.Env),
+	}
+}
+
+func (c Call) cameBack() bool { return len(c.trail.Tried) > 0 }
+
+// nestedEnv returns the caller's environment without what describes only this run.
+func (c Call) nestedEnv() environ.Env { return c.Settings.ForNested(c.Env).Without(relayenv.Variable) }
+
+// Prober returns a prober for the call's agy, in the environment that a run gives it.
+func (c Call) Prober(warn func(message string)) probe.Prober {
+	env, _ := policy.Environment(c.Settings, c.nestedEnv(), c.config, new(note.List)) // A run reports a bad proxy.
+	p := c.cachedProber(nil)
+	p.Env, p.Offline, p.Warn = env, c.Settings.DryRun != "off", warn
+	return p
+}
+
+// cachedProber reads only the cache, and leaves other questions to later.
+func (c Call) cachedProber(later *probe.Later) probe.Prober {
+	return probe.Prober{
+		Path: c.Agy, Env: c.Env, CacheDir: c.Env.CacheDir(), GeminiDir: c.Args.Get("gemini_dir"),
+		SavedSettings: c.home.Settings(), Offline: true, Later: later,
+	}
+}
+
+// classify returns the kind of run, and whether the setting off made it a pass-through.
+// loadErr is the trouble with the settings, which a probe outlives.
+func classify(c Call, loadErr error, notes *note.List) (kind agy.Kind, off bool, err error) {
+	_, hasPrompt := c.Args.Lookup("print")
+	_, opensWithPrompt := c.Args.Lookup("prompt-interactive")
+	hasPrompt = hasPrompt || prompt.Option(c.Settings) != ""
+	command := c.Args.Subcommand()
+	switch {
+	case c.Args.On("version") || c.Args.On("help"):
+		return agy.PassThrough, false, nil
+	case len(c.Args.Rest) > 0 && !hasPrompt && !opensWithPrompt && command != "acp":
+		return agy.PassThrough, false, checkSubcommand(c, loadErr)
+	case loadErr != nil:
+		return agy.PassThrough, false, loadErr
+	}
+	for _, warning := range c.Settings.Warnings {
+		notes.Warnf("%s", warning)
+	}
+	switch {
+	case c.Settings.Off:
+		return agy.PassThrough, true, checkOff(c, notes)
+	case command == "acp":
+		kind = agy.ACP
+	case c.Args.Get("input-format") == "stream-json":
+		kind = agy.StreamInput
+	case hasPrompt || (!opensWithPrompt && !c.StdinIsTerminal()):
+		return agy.OneShot, false, nil
+	default:
+		kind = agy.Interactive
+	}
+	return kind, false, checkNoPrompt(c, notes)
+}
+
+// restriction names a restriction that is in force, or returns "".
+func (c Call) restriction() string {
+	if all := c.Settings.Restrictions(); len(all) > 0 {
+		return fmt.Sprintf("%s (%s)", all[0].Name, all[0].Origin.Where())
+	}
+	if _, capped := c.Env.Lookup(settings.ToolCapVariable); capped && !c.chained {
+		return settings.ToolCapVariable
+	}
+	return ""
+}
+
+// checkSubcommand lets through all but those that may run a model where a
+// restriction cannot follow: the remote-control daemon, and those of a newer agy.
+func checkSubcommand(c Call, loadErr error) error {
+	command := c.Args.Subcommand()
+	startsDaemon := command == "remote-control" && slices.Contains(c.Args.Rest, "start")
+	if slices.Contains(agy.Subcommands(), command) && !startsDaemon {
+		return c.Settings.BadFlag // It may have been meant as --dry-run.
+	}
+	if restriction := c.restriction(); restriction != "" {
+		return exit.Failed.Errorf("cannot enforce %s on %q; give a prompt with -p, or run it without the restriction", restriction, command)
+	}
+	return loadErr // What could not be read may be a restriction.
+}
+
+func checkOff(c Call, notes *note.List) error {
+	where := c.Settings.Origin("off").Where()
+	if restriction := c.restriction(); restriction != "" {
+		return exit.Failed.Errorf("off (%s) would lift the restriction %s; remove one of them", where, restriction)
+	}
+	for _, f := range c.Flags {
+		switch f.Name {
+		case "prompt-file", "stdin", "image", "messages":
+			return exit.Usage.Errorf("--%s needs a rewrite, but off (%s) allows none; remove one of them", f.Name, where)
+		case "check", "dialect", "session":
+			notes.Warnf("--%s has no effect while the wrapper is off", f.Name)
+		}
+	}
+	notes.Change("rewrite nothing", "off is set by "+where)
+	return nil
+}
+
+// checkNoPrompt is for the runs whose prompts the wrapper does not see.
+func checkNoPrompt(c Call, notes *note.List) error {
+	option := prompt.Option(c.Settings)
+	if len(c.Settings.Images) > 0 {
+		option = "--image"
+	}
+	if option != "" {
+		return exit.Usage.Errorf("%s is for a one-shot run; give a prompt with -p, and no --input-format", option)
+	}
+	for _, f := range c.Flags {
+		if f.Name == "system-file" || f.Name == "instructions" {
+			notes.Warnf("--%s reaches the model only in a one-shot run", f.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"agy-wrap/effort"
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/chat"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/settings"
+)
+
+// translateGeminiFlags rewrites the flags of a host that takes agy for Gemini CLI.
+func translateGeminiFlags(args *agy.Args, notes *note.List) error {
+	var mode string
+	for _, f := range slices.Clone(args.Flags) {
+		switch {
+		case f.Name == "yolo" || f.Name == "y":
+			if f.Open || f.Value == "true" {
+				mode = "yolo"
+			}
+		case f.Open:
+			continue
+		case f.Name == "approval-mode":
+			mode = f.Value
+		case f.Name == "m":
+			args.Set("model", f.Value)
+		case f.Name == "o":
+			args.Set("output-format", f.Value)
+		case f.Name == "include-directories":
+			for dir := range strings.SplitSeq(f.Value, ",") {
+				args.Add("add-dir", dir)
+			}
+		case f.Name == "conversation" && f.Value == "latest":
+			args.Enable("continue")
+		case f.Name != "sandbox" || f.Value != "none":
+			continue
+		}
+		args.Drop(f)
+		notes.Change("translate "+f.Spelling(), "it is Gemini CLI's")
+	}
+	switch mode {
+	case "yolo":
+		if args.Get("mode") != "plan" {
+			args.Enable(agy.SkipFlag)
+		}
+	case "auto_edit":
+		args.Set("mode", "accept-edits")
+	case "plan":
+		args.Set("mode", "plan")
+	case "", "default":
+	default:
+		return fmt.Errorf("unknown --approval-mode %q; use default, auto_edit, yolo or plan", mode)
+	}
+	return nil
+}
+
+// chooseModel leaves in args a --model and --effort that agy accepts. A chat
+// request, which may be nil, fills in what the command line does not give.
+func chooseModel(spec Spec, request *chat.Request, args *agy.Args, notes *note.List) error {
+	s := spec.Settings
+	want := effort.Request{Model: args.Get("model"), Effort: args.Get("effort"), Thinking: s.Thinking, TieUp: s.EffortTie == "up", Aliases: s.Aliases}
+	if request != nil && request.Model != "" && want.Model == "" {
+		want.Model = request.Model
+		notes.Change("take the model from the request", "no --model is given")
+	}
+	if request != nil && request.Effort != "" && want.Effort == "" && s.Origin("thinking").Source != settings.Flag {
+		want.Thinking = request.Effort
+		if request.Effort == "none" {
+			want.Thinking = "off"
+		}
+		notes.Change("take the thinking level from the request", "no --thinking or --effort is given")
+	}
+	if want.Model+want.Effort+want.Thinking == "" {
+		return nil
+	}
+
+	facts := spec.prober.Agy()
+	facts.SavedModel = spec.savedModel
+	got, err := effort.Resolve(want, facts)
+	if err != nil {
+		return err
+	}
+	if got.Model != args.Get("model") {
+		args.Set("model", got.Model)
+	}
+	switch got.Effort {
+	case want.Effort:
+	case "":
+		args.Remove("effort")
+	default:
+		args.Set("effort", got.Effort)
+	}
+	for _, c := range got.Changes {
+		notes.Change(c.What, c.Why)
+	}
+	if got.Warning != "" {
+		notes.Warnf("%s", got.Warning)
+	}
+	return nil
+}
+
+// savedModel returns the model that agy uses without --model, or "".
+func (spec Spec) savedModel() string {
+	effective, _ := spec.config.Effective() // agy will say what is wrong.
+	return effective.Model
+}
+
+func checkTakesImages(spec Spec, args *agy.Args) error {
+	model := cmp.Or(args.Get("model"), spec.savedModel())
+	takes, known := effort.TakesImages(model)
+	if known && !takes {
+		return fmt.Errorf("the model %q reads only text; choose one that takes images (see agy-wrap families)", model)
+	}
+	return nil
+}
+
+// limitTime mends --print-timeout, or adds one of usual if that is not 0.
+func limitTime(args *agy.Args, usual time.Duration, notes *note.List) {
+	limit, given := args.Lookup("print-timeout")
+	switch {
+	case given && settings.WithUnit(limit) != limit:
+		args.Set("print-timeout", settings.WithUnit(limit))
+		notes.Change("read --print-timeout "+limit+" as seconds", "agy refuses a number without a unit")
+	case !given && usual > 0:
+		args.Add("print-timeout", usual.String())
+		notes.Change("add --print-timeout "+usual.String(), "agy would otherwise wait for ever")
+	}
+}
+
+// setResumeFlag leaves in args one flag that resumes id, in the spelling that every
+// agy knows, or none for "". It reports whether the flags had to change form.
+func setResumeFlag(args *agy.Args, id string) (respelled bool) {
+	given := slices.DeleteFunc(slices.Clone(args.Flags), func(f agy.Flag) bool { return f.Name != "conversation" && f.Name != "continue" })
+	if id != "" && len(given) == 1 && strings.TrimLeft(given[0].Spelling(), "-") == "conversation" {
+		args.Set("conversation", id)
+		return false
+	}
+	args.Remove("conversation", "continue")
+	if id != "" {
+		args.Add("conversation", id)
+	}
+	return true
+}

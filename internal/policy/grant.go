@@ -1,0 +1,184 @@
+// Package policy restricts one run of agy: its permissions, its environment,
+// the tools it may call and who approves them. These are agy's own policies,
+// set from outside, and not a sandbox.
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/environ"
+	"agy-wrap/internal/exit"
+	"agy-wrap/internal/mcp"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/probe"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/stage"
+)
+
+// A Request is what [Decide] needs to know of a run.
+type Request struct {
+	Settings *settings.Settings
+	Kind     agy.Kind
+	// Args and AgyEnv are what agy would get without any restriction.
+	Args      *agy.Args
+	AgyEnv    environ.Env
+	CallerEnv environ.Env
+	// Message is the prompt of a one-shot run.
+	Message string
+	// HostTools says that the caller's chat request has the host run the tools.
+	HostTools bool
+	// Chained says that the OpenClaw provider's wrapper ran first, and has seen to
+	// the tool cap.
+	Chained bool
+
+	Self, Dir string
+	Agy       probe.Prober
+	Config    *config.Reader
+	Host      func() (mcp.Host, error)
+	// NewFolder plans the run's private folder.
+	NewFolder func() (*stage.Folder, error)
+}
+
+// A Grant holds every permission decision of a run.
+type Grant struct {
+	// Args, Env and Config are agy's flags, environment and settings as granted.
+	Args   *agy.Args
+	Env    environ.Env
+	Config *config.Reader
+	// Gate, if not nil, is the hook that judges each tool call. Its files are
+	// planned in Folder, which agy must be given.
+	Gate   *Gate
+	Folder *stage.Folder
+	// PrivateAgent says that the run is a fresh agent under a tool cap, and
+	// ProviderCap that the OpenClaw provider's wrapper has set up such an agent.
+	PrivateAgent, ProviderCap bool
+	// HostTools says that agy may use no tool of its own.
+	HostTools bool
+}
+
+// Capped reports whether agy has only the tools of a cap.
+func (g Grant) Capped() bool { return g.PrivateAgent || g.ProviderCap }
+
+// Decide returns what a run is granted, or why a restriction cannot be enforced.
+// It only reads.
+func Decide(req Request, notes *note.List) (Grant, error) {
+	_, hostCaps := req.CallerEnv.Lookup(settings.ToolCapVariable)
+	g := Grant{Args: req.Args.Clone(), Env: req.AgyEnv, Config: req.Config, ProviderCap: hostCaps && req.Chained, HostTools: req.HostTools}
+	g, err := restrictTools(req, g, notes)
+	if err != nil {
+		return Grant{}, err
+	}
+	if g.HostTools {
+		keepPermissionChecks(g.Args, notes)
+	}
+	g.Env, err = Environment(req.Settings, g.Env, g.Config, notes)
+	return g, err
+}
+
+// restrictTools applies the tool cap, the permission settings and approvals to g.
+func restrictTools(req Request, g Grant, notes *note.List) (Grant, error) {
+	s := req.Settings
+	if err := checkRules(s); err != nil {
+		return g, err
+	}
+	toolCap, err := readToolCap(req)
+	if err != nil {
+		return g, err
+	}
+	capped := toolCap.name != ""
+	if !capped && s.Permissions+s.Approve == "" && len(s.Allow)+len(s.Deny) == 0 {
+		return excludeTools(req, g, notes), nil
+	}
+	if !capped && reachesNoModel(req) {
+		notes.Change("leave permissions and approvals aside", "agy answers this command without a model")
+		return g, nil
+	}
+	if restriction := cmp.Or(toolCap.name, toolRestriction(s)); restriction != "" {
+		if err := checkGoverned(req); err != nil {
+			return g, cannotEnforce(restriction, err)
+		}
+	}
+	if req.Kind == agy.ACP {
+		notes.Change("leave permissions to the ACP client", "agy acp asks its client")
+		return g, nil
+	}
+
+	var capRules []string
+	if capped {
+		g, capRules, err = runPrivateAgent(req, g, toolCap.tools, notes)
+		if err != nil {
+			return g, cannotEnforce(toolCap.name, err)
+		}
+	}
+	g, err = setPermissions(req, g, capRules, notes)
+	if err != nil {
+		return g, err
+	}
+	if s.Approve == "" {
+		return excludeTools(req, g, notes), nil
+	}
+	g, err = askApproval(req, g, notes)
+	return g, cannotEnforce(s.Named("approve"), err)
+}
+
+// cannotEnforce returns nil for nil, and keeps an exit code that why has.
+func cannotEnforce(restriction string, why error) error {
+	if why == nil {
+		return nil
+	}
+	return exit.Failed.Wrap(fmt.Errorf("cannot enforce %s: %w", restriction, why))
+}
+
+// toolRestriction names a restriction on what agy's tools may do, or returns "".
+func toolRestriction(s *settings.Settings) string {
+	for _, setting := range s.Restrictions() {
+		if setting.Name != "env" {
+			return s.Named(setting.Name)
+		}
+	}
+	return ""
+}
+
+// checkGoverned refuses the runs that agy's flags and hooks do not govern.
+func checkGoverned(req Request) error {
+	if req.Kind == agy.ACP {
+		return errors.New("under agy acp the client decides what is permitted; restrict it there, or give a prompt with -p")
+	}
+	if len(req.Args.Rest) > 0 {
+		return fmt.Errorf("agy reads no flags from %.40q on; remove it, or quote the prompt", req.Args.Rest[0])
+	}
+	for _, name := range []string{"remote-control", "remote-agent"} {
+		if req.Args.On(name) {
+			return fmt.Errorf("--%s starts work beyond this run; remove it", name)
+		}
+	}
+	return nil
+}
+
+// reachesNoModel reports whether agy is sure to answer the prompt itself. An agy
+// that does not know the command, or has commands off, takes it for a prompt.
+func reachesNoModel(req Request) bool {
+	command := strings.TrimSpace(req.Message)
+	if req.Kind != agy.Slash || !agy.AnswersItself(command) {
+		return false
+	}
+	effective, err := req.Config.Effective()
+	if err != nil || effective.SlashCommandsOff() {
+		return false
+	}
+	if command == "/agents" || command == "/plugin" {
+		return req.Agy.Version().Has(agy.AnswersLists)
+	}
+	return req.Agy.Version().Has(agy.AnswersCommands)
+}
+
+// assume notes a fact that only a dry run takes on trust. A real run asks agy,
+// and is planned again.
+func assume(what string, notes *note.List) {
+	notes.Change("assume "+what, "a dry run does not ask agy; a real run checks")
+}

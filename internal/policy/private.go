@@ -1,0 +1,202 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/mcp"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/relayenv"
+	"agy-wrap/internal/settings"
+	"agy-wrap/mcpbridge"
+)
+
+// A toolCap lists the only tools that a run may have. name is that of the
+// restriction, or "" if there is no cap.
+type toolCap struct {
+	name  string
+	tools []string
+}
+
+// readToolCap reads only-tools and the OpenClaw provider's variable. Two caps
+// leave the tools that both allow.
+func readToolCap(req Request) (toolCap, error) {
+	var own toolCap
+	if req.Settings.OnlyTools != nil {
+		own = toolCap{req.Settings.Named("only-tools"), req.Settings.OnlyTools}
+		if err := CheckTools(own.tools); err != nil {
+			return toolCap{}, fmt.Errorf("%s: %w", own.name, err)
+		}
+	}
+	value, set := req.CallerEnv.Lookup(settings.ToolCapVariable)
+	if !set || req.Chained {
+		return own, nil
+	}
+	tools, err := ParseCap(value)
+	if err != nil {
+		return toolCap{}, cannotEnforce(settings.ToolCapVariable, err)
+	}
+	if own.tools != nil {
+		tools = slices.DeleteFunc(tools, func(tool string) bool { return !slices.Contains(own.tools, tool) })
+	}
+	return toolCap{cmp.Or(own.name, settings.ToolCapVariable), tools}, nil
+}
+
+// runPrivateAgent makes g a fresh agent with just these tools. It also returns the
+// allow rules that those need.
+func runPrivateAgent(req Request, g Grant, tools []string, notes *note.List) (Grant, []string, error) {
+	if err := isolate(req, g.Args, notes); err != nil {
+		return g, nil, err
+	}
+	if err := checkHooks(req, notes); err != nil {
+		return g, nil, err
+	}
+	reach, err := connectTools(req, tools, notes)
+	if err != nil {
+		return g, nil, err
+	}
+	g.Gate, err = newGate(req)
+	if err != nil {
+		return g, nil, err
+	}
+	g.Gate.Cap = &reach.allowed
+	g.Folder, err = req.NewFolder()
+	if err != nil {
+		return g, nil, err
+	}
+	id, err := NewAgent(reach.allowed, reach.servers...).Stage(g.Folder, g.Gate, req.Self)
+	if err != nil {
+		return g, nil, err
+	}
+
+	g.PrivateAgent = true
+	g.Args.Enable("disable-slash-commands")
+	g.Args.Add("agent", id)
+	if reach.relay != "" {
+		g.Env = g.Env.With(CapRelayVariable, reach.relay)
+	}
+	notes.Change("run the private agent "+id+", without slash commands",
+		"the tool cap allows "+cmp.Or(strings.Join(reach.allowed.Tools, ", "), "no tools"))
+	return g, reach.rules, nil
+}
+
+// isolate leaves in args only the flags that cannot bring other tools or context.
+func isolate(req Request, args *agy.Args, notes *note.List) error {
+	if req.Kind != agy.OneShot && req.Kind != agy.Slash {
+		return errors.New("a tool cap is for a one-shot run; give a prompt with -p, and no --input-format")
+	}
+	const why = "a tool cap starts a fresh agent with no other permission"
+	removeFlags(args, why, notes, "conversation", "continue", agy.SkipFlag)
+	kept := []string{"print", "model", "effort", "output-format", "print-timeout", "sandbox", "disable-slash-commands"}
+	for _, f := range args.Flags {
+		if !slices.Contains(kept, f.Name) {
+			return fmt.Errorf("%.40s could get round a tool cap; remove it", f.Spelling())
+		}
+	}
+	if req.Settings.Session != "" {
+		notes.Change("ignore the session", why)
+	}
+	return nil
+}
+
+// A toolAccess is how a private agent reaches the tools of its cap.
+type toolAccess struct {
+	allowed Cap
+	servers []AgentServer
+	// relay is the value of CapRelayVariable, or "" if no relay is used.
+	relay string
+	// rules are the allow rules to send, if agy takes any.
+	rules []string
+}
+
+// connectTools finds the tools' server, and leaves out the tools that cannot be used.
+func connectTools(req Request, tools []string, notes *note.List) (toolAccess, error) {
+	if len(tools) == 0 {
+		return toolAccess{}, nil
+	}
+	host, server, err := cappedServer(req)
+	if err != nil {
+		return toolAccess{}, err
+	}
+	saved, err := req.Config.Saved()
+	if err != nil {
+		return toolAccess{}, err
+	}
+	server = mcpbridge.Rules{Ask: saved.Ask, Deny: slices.Concat(saved.Deny, req.Settings.Deny)}.Restrict(server)
+	var usable []string
+	for _, tool := range tools {
+		if server.Offers(tool) && req.Settings.Permissions != "read-only" {
+			usable = append(usable, tool)
+		} else {
+			notes.Warnf("the tool %s is left out: the MCP config or a permission rule forbids it", tool)
+		}
+	}
+	allowed, tooLong := NewCap(server.Name, usable)
+	for _, tool := range tooLong {
+		notes.Warnf("the tool %s is left out: its name is too long for agy", tool)
+	}
+	if len(allowed.Tools) == 0 {
+		return toolAccess{}, nil
+	}
+
+	entry, err := allowed.Connect(server, req.Agy.Version(), req.Self)
+	if err != nil {
+		return toolAccess{}, err
+	}
+	access := toolAccess{allowed: allowed, servers: []AgentServer{entry}}
+	if entry.Command != "" {
+		access.relay, err = relayenv.Run{Configs: host.Sources, Dir: req.Dir, Variables: host.Values(req.CallerEnv)}.Encode()
+		if err != nil {
+			return toolAccess{}, err
+		}
+	}
+	takes, err := takesSettings(req.Agy, notes)
+	if takes {
+		access.rules = allowed.Rules()
+	} else if err == nil && !allowsCap(saved, allowed) {
+		notes.Warnf("this agy takes no rules for one run, so it may deny the cap's tools; add %q to permissions.allow in %s",
+			MCPRule(allowed.Server, "*"), req.Agy.SavedSettings)
+	}
+	return access, err
+}
+
+// cappedServer returns OpenClaw's server, or else the only one.
+func cappedServer(req Request) (host mcp.Host, server mcpbridge.Server, err error) {
+	s := req.Settings
+	if s.MCPMode == "off" {
+		return host, server, fmt.Errorf("its tools need an MCP server, but %s is off; allow no tools, or turn MCP on", s.Named("mcp-mode"))
+	}
+	if len(s.MCPConfig) == 0 {
+		return host, server, errors.New("its tools need an MCP server; give one with --mcp-config")
+	}
+	host, err = req.Host()
+	if err != nil {
+		return host, server, err
+	}
+	server, found := host.Server("openclaw")
+	// OpenClaw's cap names OpenClaw's tools, never those of a server beside it.
+	_, openClawCaps := req.CallerEnv.Lookup(settings.ToolCapVariable)
+	switch {
+	case found:
+		return host, server, nil
+	case len(host.Skipped) > 0:
+		return host, server, host.Skipped[0]
+	case openClawCaps:
+		return host, server, errors.New(`the MCP config has no server named "openclaw"`)
+	case len(host.Servers) != 1:
+		return host, server, fmt.Errorf(`the MCP config has %d servers; give just one, or name the one with these tools "openclaw"`, len(host.Servers))
+	}
+	return host, host.Servers[0], nil
+}
+
+// allowsCap reports whether the saved settings let agy call every tool of a cap.
+func allowsCap(saved config.Settings, allowed Cap) bool {
+	granted := func(rule string) bool { return slices.Contains(saved.Allow, rule) }
+	missing := slices.DeleteFunc(allowed.Rules(), granted)
+	return len(missing) == 0 || granted(MCPRule(allowed.Server, "*")) || granted("mcp(*)") || saved.Skips()
+}

@@ -1,0 +1,74 @@
+package prompt
+
+import (
+	"iter"
+
+	"agy-wrap/catalog"
+	"agy-wrap/internal/chat"
+	"agy-wrap/internal/frame"
+	"agy-wrap/strip"
+)
+
+// A Past is what a conversation has seen, newest first. The zero Past is that of
+// a new conversation.
+type Past struct {
+	// Recent stops at the last compaction. History crosses compactions, because
+	// the last transcript mark may be older.
+	Recent, History iter.Seq[catalog.Item]
+}
+
+// messages yields Recent as stripping takes it.
+func (p Past) messages() iter.Seq[strip.Message] {
+	return func(yield func(strip.Message) bool) {
+		if p.Recent == nil {
+			return
+		}
+		for item := range p.Recent {
+			if item.Role == catalog.RoleCompaction {
+				return
+			}
+			message := strip.Message{Role: strip.Assistant, Text: item.Text}
+			if item.Role == catalog.RoleUser {
+				message.Role = strip.User
+			}
+			if !yield(message) {
+				return
+			}
+		}
+	}
+}
+
+// steps yields History as a chat request takes it.
+func (p Past) steps() iter.Seq[chat.Step] {
+	return func(yield func(chat.Step) bool) {
+		if p.History == nil {
+			return
+		}
+		for item := range p.History {
+			step := chat.Step{Role: chat.Assistant, Text: item.Text}
+			switch item.Role {
+			case catalog.RoleUser:
+				step.Role = chat.User
+			case catalog.RoleCompaction:
+				step.Role = chat.Compaction
+			}
+			if !yield(step) {
+				return
+			}
+		}
+	}
+}
+
+// lastInstructions returns those that the conversation was given last since its
+// latest compaction, or "".
+func (p Past) lastInstructions() string {
+	for message := range p.messages() {
+		blocks, _ := frame.Split(message.Text)
+		for _, block := range blocks {
+			if block.Kind == frame.Instructions && message.Role == strip.User {
+				return block.Body
+			}
+		}
+	}
+	return ""
+}

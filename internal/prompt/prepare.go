@@ -1,0 +1,195 @@
+package prompt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"agy-wrap/internal/frame"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/stage"
+	"agy-wrap/session"
+	"agy-wrap/strip"
+)
+
+// Options say how a turn is prepared.
+type Options struct {
+	// Slash says that the message is a command of agy's, to which nothing is added.
+	Slash bool
+	// Strip is seen, all or off.
+	Strip string
+	// MaxBytes limits the prompt; 0 is no limit. With OversizeFile a message that
+	// is too long by itself goes in a file.
+	MaxBytes     int
+	OversizeFile bool
+	// ArgumentBytes is the most that a command-line argument holds.
+	ArgumentBytes int
+	// Capped says that agy has no tool to open a file with.
+	Capped bool
+	// Workspace is the folder of --instructions, or "". AgyLoadsAgentsFile reports
+	// whether agy reads the AGENTS.md there by itself.
+	Workspace          string
+	AgyLoadsAgentsFile func() bool
+	// Recap, if not nil, opens a conversation that takes over from another.
+	Recap *session.Recap
+	// Folder returns the path of the run's private folder. It is called only if
+	// there is a file to stage.
+	Folder func() (string, error)
+}
+
+func (o Options) limit() int { return cmp.Or(o.MaxBytes, math.MaxInt32) }
+
+// A Prepared is a turn as agy is to get it.
+type Prepared struct {
+	// Source is LeftOnStdin if there is no Text to give.
+	Source Source
+	Text   string
+	// Files belong in the private folder, and Images counts the pictures among them.
+	Files  []stage.File
+	Images int
+}
+
+// Prepare makes the prompt for a conversation with this past. It keeps nothing,
+// so the same input can be prepared again for another conversation or attempt.
+func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error) {
+	if o.Slash {
+		return prepareCommand(in, o)
+	}
+	out := Prepared{Source: in.Source}
+	draft := Draft{Message: stripMessage(in.Message, past, o.Strip, notes)}
+
+	instructions, err := gatherInstructions(in, o, notes)
+	if err != nil {
+		return out, err
+	}
+	if !instructions.empty() {
+		draft.Add(frame.Instructions, func(room int) string { return instructions.unlessKnown(past, room, notes) })
+	}
+
+	var told transcript
+	if in.Chat != nil {
+		told, err = composeTranscript(in, draft.Message, instructions, past, o, notes)
+		if err != nil {
+			return out, err
+		}
+		out.Source, draft.Message = told.source, told.message
+	}
+	for _, block := range told.blocks {
+		draft.AddFixed(block.Kind, block.Body)
+	}
+
+	out.Files, err = stageImages(told.images, in, o)
+	if err != nil {
+		return out, err
+	}
+	out.Images = len(out.Files)
+	if out.Images > 0 {
+		draft.AddFixed(frame.Images, imagesBody(out.Files))
+		notes.Change(fmt.Sprintf("name %d staged images in the prompt", out.Images), "agy takes images only as files to read")
+	}
+
+	// A transcript tells more than a recap.
+	if o.Recap != nil && len(told.blocks) == 0 {
+		addRecap(&draft, o.Recap, o.recapRoom(draft.Least(), out.Source), notes)
+	}
+
+	// Blocks must not hide from agy that the caller's prompt is empty.
+	if out.Source == LeftOnStdin || (out.Source == FromArgument && draft.Least() == 0) {
+		return out, nil
+	}
+	if draft.Least() > o.limit() {
+		file, err := moveToFile(&draft, o, notes)
+		if err != nil {
+			return out, err
+		}
+		out.Files = append(out.Files, file)
+	}
+	out.Text = draft.Compose(o.limit())
+	return out, nil
+}
+
+func prepareCommand(in Input, o Options) (Prepared, error) {
+	switch {
+	case in.ImageCount > 0:
+		return Prepared{}, errors.New("an image cannot go with a slash command; remove --image, or add --disable-slash-commands")
+	case len(in.Message) > o.limit():
+		return Prepared{}, tooLong(len(in.Message), o, "shorten it, or name a file in it")
+	}
+	return Prepared{Source: in.Source, Text: in.Message}, nil
+}
+
+func stripMessage(message string, past Past, mode string, notes *note.List) string {
+	stripped, why := message, "strip is all"
+	switch mode {
+	case "all":
+		stripped = strip.All(message)
+	case "seen":
+		var lines int
+		stripped, lines = strip.Seen(message, past.messages())
+		why = fmt.Sprintf("the conversation has seen these %d history lines", lines)
+	}
+	if len(stripped) >= len(message) {
+		return message
+	}
+	notes.Change(fmt.Sprintf("take %d bytes of host context out of the prompt", len(message)-len(stripped)), why)
+	return stripped
+}
+
+// RecapFits reports whether in leaves room for any of recap.
+func (o Options) RecapFits(in Input, recap *session.Recap) bool {
+	return recap.Text(o.recapRoom(len(in.Message), in.Source)) != "" || recap.Text(math.MaxInt) == ""
+}
+
+// recapRoom returns how many bytes are left for a recap when used bytes are taken.
+// A recap never pushes a prompt out of its argument.
+func (o Options) recapRoom(used int, source Source) int {
+	limit := o.limit()
+	if used > limit && o.OversizeFile {
+		used = 0 // The message will go in a file.
+	}
+	if source == FromArgument {
+		limit = min(limit, o.ArgumentBytes)
+	}
+	return max(limit-used-len(frame.Block{Kind: frame.Recap}.String()), 0)
+}
+
+func addRecap(draft *Draft, recap *session.Recap, most int, notes *note.List) {
+	draft.Add(frame.Recap, func(room int) string {
+		body := recap.Text(min(room, most))
+		notes.Change(fmt.Sprintf("put a recap of %d bytes before the prompt", len(body)), "the new conversation knows nothing of the old")
+		return body
+	})
+}
+
+// moveToFile deals with a message that is too long even if every block shrinks
+// away. agy would cut it without a word.
+func moveToFile(draft *Draft, o Options, notes *note.List) (stage.File, error) {
+	size := draft.Least()
+	switch {
+	case o.Capped:
+		return stage.File{}, tooLong(size, o, "shorten it, since a tool cap leaves agy no tool to open it as a file")
+	case !o.OversizeFile:
+		return stage.File{}, tooLong(size, o, "shorten it, or use --oversize file")
+	}
+	folder, err := o.Folder()
+	if err != nil {
+		return stage.File{}, err
+	}
+	file := stage.File{Path: filepath.Join(folder, "message.txt"), Data: []byte(draft.Message)}
+	notes.Change("hand agy the message as a file", fmt.Sprintf("the prompt has %d bytes, and max-prompt-bytes is %d", size, o.limit()))
+	draft.AddFixed(frame.File, fmt.Sprintf("The user's message is too long to send (%d bytes), so it is in this file:\n%s", len(file.Data), file.Path))
+	draft.Message = "Read that file to its end, in parts if you must, and answer it as my message."
+	if draft.Least() > o.limit() {
+		return stage.File{}, tooLong(draft.Least(), o, "raise the limit")
+	}
+	return file, nil
+}
+
+func tooLong(size int, o Options, fix string) error {
+	return fmt.Errorf("the prompt is too long: it has %d bytes, and max-prompt-bytes is %d (agy silently cuts a prompt near 192000); %s", size, o.limit(), fix)
+}
+
+func blank(s string) bool { return strings.TrimSpace(s) == "" }

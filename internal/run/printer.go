@@ -1,0 +1,97 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"syscall"
+	"time"
+
+	"agy-wrap/internal/launch"
+	"agy-wrap/internal/plan"
+	"agy-wrap/internal/text"
+	"agy-wrap/internal/turn"
+	"agy-wrap/internal/turn/dialect"
+)
+
+// A printer gives a run's turns to a caller on stdout and stderr. It does not wait
+// for them to read.
+type printer struct {
+	dialect.Dialect
+	watch                    *plan.Watch
+	stdout, stderr           *dialect.Writer
+	stdoutSpool, stderrSpool *spool
+	// quiet is how long ago the caller last heard from us.
+	quiet time.Duration
+}
+
+func newPrinter(w *plan.Watch, stdout, stderr io.Writer) *printer {
+	mustKeepUp := w.Turn.Watch != nil
+	p := &printer{watch: w, stdoutSpool: newSpool(stdout, mustKeepUp), stderrSpool: newSpool(stderr, mustKeepUp)}
+	p.stdout = &dialect.Writer{To: p.stdoutSpool}
+	p.stderr = &dialect.Writer{To: p.stderrSpool}
+	p.Dialect = dialect.New(w.Dialect, p.stdout, p.stderr)
+	return p
+}
+
+func (p *printer) Err() error { return p.stdoutSpool.Err() }
+
+// Tick also gives the heartbeat.
+func (p *printer) Tick() {
+	p.Dialect.Tick()
+	if p.watch.Heartbeat == 0 {
+		return
+	}
+	usedStdout := p.stdout.Used()
+	usedStderr := p.stderr.Used()
+	p.quiet += turn.Tick
+	if usedStdout || usedStderr {
+		p.quiet = 0
+	}
+	if p.quiet >= p.watch.Heartbeat {
+		p.stderr.Beat()
+	}
+}
+
+func (p *printer) Finish(o *turn.Outcome) {
+	if o.Judged || o.Result != nil {
+		p.Dialect.Finish(o)
+	}
+	if !o.Judged || (o.Verdict == turn.OK && o.Reason == "") {
+		return
+	}
+	// On one terminal, the verdict belongs below the answer.
+	p.stdoutSpool.Await(turn.Tick)
+	switch {
+	case p.Err() != nil:
+		// The rest of the turn went unread, so agy is not to blame.
+	case o.Verdict != turn.OK:
+		p.say("error", o.Verdict.String()+": "+o.Reason)
+	default:
+		p.Warn(o.Reason)
+	}
+}
+
+func (p *printer) Warn(message string) { p.say("warning", message) }
+
+func (p *printer) say(level, message string) {
+	p.stderr.Line([]byte("agy-wrap: " + level + ": " + text.Line(text.Head(message, 2000))))
+}
+
+// end waits until the caller has read everything, and returns the status to end with.
+func (p *printer) end(summary turn.Summary, runErr error) (launch.Status, error) {
+	err := p.stdoutSpool.Close()
+	if p.watch.Dialect.Format == "text" && summary.Unexplained() {
+		p.say("error", summary.AgyError)
+	}
+	_ = p.stderrSpool.Close() // A broken stderr is no reason to fail the run.
+	switch {
+	case runErr != nil:
+		return launch.Status{}, runErr
+	case errors.Is(err, syscall.EPIPE):
+		return launch.Status{Signal: syscall.SIGPIPE}, nil
+	case err != nil:
+		return launch.Status{}, fmt.Errorf("cannot pass on agy's output: %w", err)
+	}
+	return summary.ExitStatus(), nil
+}

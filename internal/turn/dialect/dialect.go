@@ -1,0 +1,47 @@
+// Package dialect gives the caller agy's events and the outcome of each turn in
+// the format that they asked for. It never changes a verdict.
+package dialect
+
+import (
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/turn"
+)
+
+// Options choose a dialect.
+type Options struct {
+	// Name is agy, gemini or openai.
+	Name string
+	// Format is the output format that the caller asked agy for.
+	Format string
+	OpenAI OpenAI
+}
+
+// A Dialect formats a run. It need not check its writes: whoever owns the
+// [Writer]'s destination learns of a failure there.
+type Dialect interface {
+	// Pass takes every line but a result.
+	Pass(agy.Line)
+	// Tick is called every [turn.Tick], for output that was held back.
+	Tick()
+	// Finish ends a turn that is judged, or has a result of agy's.
+	Finish(*turn.Outcome)
+}
+
+// New returns the dialect that o names.
+func New(o Options, stdout, stderr *Writer) Dialect {
+	switch {
+	case o.Name == "gemini":
+		return &geminiDialect{out: stdout}
+	case o.Name == "openai":
+		return newOpenAIDialect(o, stdout, stderr)
+	case o.Format == "stream-json":
+		return agyStream{stdout}
+	case o.Format == "json":
+		return agyJSON{stdout}
+	}
+	return &agyText{out: stdout}
+}
+
+// isNoise reports whether l is output that is no event. Half an event does not
+// count, as it is of no use to a caller who did not ask for events.
+func isNoise(l agy.Line) bool { return l.Event == nil && !l.Torn() }
