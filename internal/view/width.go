@@ -2,65 +2,30 @@ package view
 
 import (
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/width"
+	"github.com/mattn/go-runewidth"
 )
 
-// Width returns the columns that s takes. Terminals disagree on joined emoji;
-// this counts every part, so that a line is too short rather than too long.
-func Width(s string) (n int) {
-	for _, r := range s {
-		n += runeWidth(r)
-	}
-	return n
-}
+// ruler does not go by the locale, under which bars and ellipses may count double.
+func ruler() *runewidth.Condition { return &runewidth.Condition{StrictEmojiNeutral: true} }
 
-func runeWidth(r rune) int {
-	const asEmoji = '\ufe0f' // widens the symbol before it
-	switch {
-	case r < utf8.RuneSelf, r == asEmoji:
-		return 1
-	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf), 0x1160 <= r && r <= 0x11ff: // also the ends of Hangul syllables
-		return 0
-	}
-	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
-}
+// Width returns the columns that s takes.
+func Width(s string) int { return ruler().StringWidth(s) }
 
 // Clip returns s cut to n columns, with an ellipsis in place of its end.
 func Clip(s string, n int) string {
-	if Width(s) <= n {
-		return s
-	} else if n < 1 {
+	if n < 1 {
 		return ""
 	}
-	for i, r := range s {
-		if n -= runeWidth(r); n < 1 {
-			return s[:i] + "…"
-		}
-	}
-	return s
+	return ruler().Truncate(s, n, "…")
 }
 
 // ClipStart is [Clip] for text whose end matters most, such as a path.
 func ClipStart(s string, n int) string {
-	excess := Width(s) - n
-	if excess <= 0 {
-		return s
-	} else if n < 1 {
+	if n < 1 {
 		return ""
 	}
-	for i, r := range s {
-		if excess < 0 && runeWidth(r) > 0 {
-			return "…" + s[i:]
-		}
-		excess -= runeWidth(r)
-	}
-	return "…"
+	return ruler().TruncatePrefix(s, n, "…")
 }
 
 // Fit clips a line to the screen, of which used columns are taken.
