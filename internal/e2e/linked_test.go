@@ -9,9 +9,10 @@ import (
 )
 
 // Every turn pays for what is linked, in package initialisation and page faults.
+// The MCP SDK is worth its cost; test support and templates are not.
 func TestBinaryLinksNothingHeavy(t *testing.T) {
 	t.Parallel()
-	heavy := []string{"github.com/modelcontextprotocol/go-sdk", "github.com/google/jsonschema-go", "testing", "text/template", "html/template"}
+	heavy := []string{"testing", "text/template", "html/template"}
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		cmd := exec.CommandContext(t.Context(), "go", "list", "-deps", "agy-wrap")
 		cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS="+system, "CGO_ENABLED=0"), t.Output()

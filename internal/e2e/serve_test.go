@@ -188,21 +188,24 @@ func TestServeChecksArguments(t *testing.T) {
 	t.Parallel()
 	host := startServe(t, testkit.User(t), "serve")
 	for arguments, why := range map[string]string{
-		`{}`:                         "query is required",
-		`{"query":null}`:             "query must be of type string, not null",
-		`{"query":"q","limit":"3"}`:  `limit must be of type integer, not "3"`,
-		`{"query":"q","limit":1.5}`:  "limit must be of type integer, not 1.5",
-		`{"query":"q","limit":1e30}`: "limit is out of range: 1e30",
-		`{"Query":"q","workspace":[]}`: "query is required\nworkspace must be of type string, not []\n" +
-			`there is no argument "Query"; the tool takes: query, conversation, workspace, limit`,
-		`["q"]`:                     `the arguments must be an object, not ["q"]`,
+		`{}`:                           `missing properties: ["query"]`,
+		`{"query":null}`:               `/properties/query: type: `,
+		`{"query":"q","limit":"3"}`:    `/properties/limit: type: 3 has type "string", want "integer"`,
+		`{"query":"q","limit":1.5}`:    `/properties/limit: type: 1.5 has type "number", want "integer"`,
+		`{"query":"q","limit":1e30}`:   "limit of type int",
+		`{"query":"q","workspace":[]}`: `/properties/workspace: type: [] has type "array", want "string"`,
+		`{"Query":"q"}`:                `unexpected additional properties ["Query"]`,
+		`["q"]`:                        "unmarshaling arguments",
+		`{"query":"q","limit":"` + strings.Repeat("9", 1000) + `"}`: "/properties/limit: type: 999",
+
 		`{"query":"q","limit":3.0}`: `{"matches":[],"more":false}`,
 	} {
 		result, err := host.CallTool(t.Context(), &mcp.CallToolParams{Name: "search_conversations", Arguments: json.RawMessage(arguments)})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := result.Content[0].(*mcp.TextContent).Text; got != why || result.IsError != (result.StructuredContent == nil) {
+		got := result.Content[0].(*mcp.TextContent).Text
+		if !strings.Contains(got, why) || len(got) > 500 || result.IsError != (result.StructuredContent == nil) {
 			t.Errorf("%s gave %q and %v, want %q", arguments, got, result.StructuredContent, why)
 		}
 	}

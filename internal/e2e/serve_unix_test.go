@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
@@ -67,6 +68,27 @@ func TestServeLeavesNoOrphan(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestServeKeepsALargeProgressToken(t *testing.T) {
+	t.Parallel()
+	cmd := testkit.User(t).Command(t.Context(), "serve")
+	in, err := cmd.StdinPipe()
+	mcpCheck(t, err)
+	out, err := cmd.StdoutPipe()
+	mcpCheck(t, err)
+	mcpCheck(t, cmd.Start())
+	_, _ = io.WriteString(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"quota","_meta":{"progressToken":9007199254740993}}}
+`)
+	lines := bufio.NewScanner(out)
+	lines.Scan() // The answer to initialize.
+	lines.Scan()
+	if !strings.Contains(lines.Text(), `"progressToken":9007199254740993`) {
+		t.Errorf("got %s", lines.Text())
+	}
+	in.Close()
+	mcpCheck(t, cmd.Wait())
 }
 
 // The SDK's client waits for its calls before it closes, so this host is raw.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/environ"
 	"agy-wrap/internal/quota"
 	"agy-wrap/internal/text"
 	"agy-wrap/session"
@@ -32,6 +33,7 @@ func (s *server) catalog(p *progress) catalog.Catalog {
 	return catalog.Catalog{Root: s.Root, Warn: s.Warn, Progress: p.count}
 }
 
+// resolve returns the id of the conversation that ref names, by default the last.
 func (s *server) resolve(ctx context.Context, p *progress, ref string) (string, error) {
 	if err := fits("conversation", ref, maxName); err != nil {
 		return "", err
@@ -49,12 +51,15 @@ type filterInput struct {
 }
 
 // filter asks for one result more than the limit, to tell whether there are more.
-func (in filterInput) filter(s *server) (f catalog.Filter, limit int, err error) {
+func (in filterInput) filter(env environ.Env) (f catalog.Filter, limit int, err error) {
 	limit, err = bounded("limit", in.Limit, 20, 100)
-	if err = cmp.Or(err, fits("workspace", in.Workspace, maxName)); err == nil && in.Workspace != "" {
-		f.Workspace, err = filepath.Abs(s.Env.ExpandHome(in.Workspace))
+	if err := cmp.Or(err, fits("workspace", in.Workspace, maxName)); err != nil {
+		return f, 0, err
 	}
 	f.Limit = limit + 1
+	if in.Workspace != "" {
+		f.Workspace, err = filepath.Abs(env.ExpandHome(in.Workspace))
+	}
 	return f, limit, err
 }
 
@@ -69,7 +74,7 @@ type listOutput struct {
 }
 
 func (s *server) list(ctx context.Context, p *progress, in listInput) (listOutput, error) {
-	f, limit, err := in.filter(s)
+	f, limit, err := in.filter(s.Env)
 	offset, offsetErr := bounded("offset", in.Offset, 0, 1_000_000)
 	if err := cmp.Or(err, offsetErr); err != nil {
 		return listOutput{}, err
@@ -77,7 +82,7 @@ func (s *server) list(ctx context.Context, p *progress, in listInput) (listOutpu
 	f.Limit += offset
 	list, err := s.catalog(p).List(ctx, f)
 	list = list[min(offset, len(list)):]
-	return listOutput{list[:min(limit, len(list))], len(list) > limit}, err
+	return listOutput{Conversations: list[:min(limit, len(list))], More: len(list) > limit}, err
 }
 
 type searchInput struct {
@@ -92,22 +97,25 @@ type searchOutput struct {
 }
 
 func (s *server) search(ctx context.Context, p *progress, in searchInput) (searchOutput, error) {
-	out := searchOutput{Matches: []catalog.Match{}}
-	f, limit, err := in.filter(s)
-	if err = cmp.Or(err, required("query", in.Query, maxQuery)); err == nil && in.Conversation != "" {
-		f.ID, err = s.resolve(ctx, p, in.Conversation)
+	f, limit, err := in.filter(s.Env)
+	if err := cmp.Or(err, required("query", in.Query, maxQuery)); err != nil {
+		return searchOutput{}, err
+	}
+	if in.Conversation != "" {
 		f.Subagents = true
+		f.ID, err = s.resolve(ctx, p, in.Conversation)
+		if err != nil {
+			return searchOutput{}, err
+		}
 	}
-	if err != nil {
-		return out, err
-	}
+	matches := []catalog.Match{}
 	for match, err := range s.catalog(p).Search(ctx, catalog.Query{Text: in.Query, Filter: f}) {
 		if err != nil {
-			return out, err
+			return searchOutput{}, err
 		}
-		out.Matches = append(out.Matches, match)
+		matches = append(matches, match)
 	}
-	return searchOutput{out.Matches[:min(limit, len(out.Matches))], len(out.Matches) > limit}, nil
+	return searchOutput{Matches: matches[:min(limit, len(matches))], More: len(matches) > limit}, nil
 }
 
 type conversationInput struct {
@@ -150,12 +158,14 @@ func clipped(from catalog.Item, most int) (to item, size int) {
 	to = item{Index: from.Index, Role: from.Role, Time: from.Time}
 	clip := func(whole string) string {
 		part := text.Head(whole, most)
-		to.Truncated, size = to.Truncated || len(part) < len(whole), size+len(part)
+		to.Truncated = to.Truncated || len(part) < len(whole)
+		size += len(part)
 		return part
 	}
 	to.Text = clip(from.Text)
-	if t := from.Tool; t != nil {
-		to.Tool = &toolCall{t.Name, clip(string(t.Args)), clip(t.Output), t.Failed}
+	tool := from.Tool
+	if tool != nil {
+		to.Tool = &toolCall{Name: tool.Name, Args: clip(string(tool.Args)), Output: clip(tool.Output), Failed: tool.Failed}
 	}
 	return to, size
 }
@@ -172,25 +182,37 @@ func (s *server) read(ctx context.Context, p *progress, in readInput) (readOutpu
 		return readOutput{}, err
 	}
 	transcript, err := s.catalog(p).Read(id)
+	if err != nil {
+		return readOutput{}, err
+	}
 	items := slices.DeleteFunc(transcript.Items, func(it catalog.Item) bool {
-		return it.Index < from || it.Role == catalog.RoleThinking && !in.Thinking
+		return it.Index < from || (it.Role == catalog.RoleThinking && !in.Thinking)
 	})
-	out := readOutput{ID: id, Title: transcript.Title, Items: []item{}}
-	// A page holds whole steps, and at least one, so that paging loses nothing.
-	for size := 0; len(items) > 0; steps-- {
+	page, next := firstPage(items, steps, most)
+	return readOutput{ID: id, Title: transcript.Title, Items: page, NextIndex: next}, nil
+}
+
+// firstPage returns the items of up to maxSteps steps, with each text cut to
+// maxBytes, and the index of the next step or 0. A page holds whole steps, and at
+// least one, so that paging loses nothing.
+func firstPage(items []catalog.Item, maxSteps, maxBytes int) (page []item, next int) {
+	page = []item{}
+	size := 0
+	for steps := 0; len(items) > 0; steps++ {
 		var step []item
 		index := items[0].Index
-		for ; len(items) > 0 && items[0].Index == index; items = items[1:] {
-			it, n := clipped(items[0], most)
-			step, size = append(step, it), size+n
+		for len(items) > 0 && items[0].Index == index {
+			it, n := clipped(items[0], maxBytes)
+			step = append(step, it)
+			size += n
+			items = items[1:]
 		}
-		if len(out.Items) > 0 && (steps == 0 || size > maxText) {
-			out.NextIndex = index
-			break
+		if steps > 0 && (steps == maxSteps || size > maxText) {
+			return page, index
 		}
-		out.Items = append(out.Items, step...)
+		page = append(page, step...)
 	}
-	return out, err
+	return page, 0
 }
 
 func (s *server) status(ctx context.Context, p *progress, in conversationInput) (catalog.Status, error) {
@@ -233,7 +255,8 @@ func (s *server) reset(_ context.Context, _ *progress, in resetInput) (session.B
 	if err := required("conversation", in.Conversation, maxName); err != nil {
 		return session.Backup{}, err
 	}
-	id, err := s.Named(in.Conversation), fs.ErrNotExist
+	id := s.Named(in.Conversation)
+	err := fs.ErrNotExist
 	var backup session.Backup
 	if catalog.ValidID(id) {
 		backup, err = session.Reset(s.Backups, s.Root, id)

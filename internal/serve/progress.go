@@ -2,19 +2,19 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
-	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/rpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // pulse is how often a quiet call says that it is alive, for hosts that start
 // their timeout anew on progress.
 const pulse = 10 * time.Second
 
-// A progress tells the caller how a call is going, if they asked. A slow host
-// costs it messages, and never holds up the watch on a delegation.
+// A progress tells the host how a call is going. If the host is slow to read,
+// messages are dropped, so that say never blocks.
 type progress struct {
 	messages chan string
 	done     chan struct{}
@@ -22,12 +22,13 @@ type progress struct {
 	counted time.Time
 }
 
-func startProgress(ctx context.Context, call rpc.Call) *progress {
+// startProgress reports to session under token, or to nobody if token is nil.
+func startProgress(ctx context.Context, session *mcp.ServerSession, token json.RawMessage) *progress {
 	p := &progress{messages: make(chan string, 64), done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
 		began := time.Now()
-		for n := 1; call.Progress != nil && ctx.Err() == nil; n++ {
+		for n := 1; token != nil && ctx.Err() == nil; n++ {
 			var message string
 			select {
 			case message = <-p.messages:
@@ -37,7 +38,8 @@ func startProgress(ctx context.Context, call rpc.Call) *progress {
 			if message == "" {
 				return
 			}
-			call.Progress(rawjson.Object{}.With("progress", n).With("message", message))
+			// A failure means that the host is gone, and ctx about to end.
+			_ = session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(n), Message: message})
 		}
 	}()
 	return p
@@ -50,7 +52,7 @@ func (p *progress) say(message string) {
 	}
 }
 
-// count follows a scan of conversations.
+// count reports on a scan of conversations, at most four times a second.
 func (p *progress) count(done, total int) {
 	if time.Since(p.counted) > 250*time.Millisecond {
 		p.counted = time.Now()
