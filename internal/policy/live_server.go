@@ -10,8 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agy-wrap/internal/mcp/wire"
 	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/rpc"
 	"agy-wrap/mcpbridge"
 )
 
@@ -26,9 +28,9 @@ const (
 // A checkServer plays the host's MCP server, and notes which calls reach it.
 type checkServer struct {
 	mcpbridge.Server
-	mcp   rpc.Server
-	http  *http.Server
-	calls sync.Map
+	handler http.Handler
+	http    *http.Server
+	calls   sync.Map
 }
 
 func startCheckServer() (*checkServer, error) {
@@ -40,7 +42,15 @@ func startCheckServer() (*checkServer, error) {
 		Name: checkServerName, URL: "http://" + listener.Addr().String() + "/mcp",
 		Headers: map[string]string{"Authorization": "Bearer " + rand.Text()},
 	}}
-	s.mcp = rpc.Server{Name: checkServerName, Version: "1", List: checkTools, Call: s.note, Limit: 1 << 20}
+	tools := mcp.NewServer(wire.Implementation(checkServerName, "1"), &mcp.ServerOptions{
+		Capabilities:              &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		SupportedProtocolVersions: wire.HandshakeVersions(),
+	})
+	for _, name := range []string{allowedTool, forbiddenTool, relayedTool} {
+		tools.AddTool(&mcp.Tool{Name: name, Description: "A test tool that only answers ok.", InputSchema: json.RawMessage(`{"type":"object"}`)}, s.recordCall)
+	}
+	s.handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools },
+		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, MaxRequestBodyBytes: 1 << 20})
 	s.http = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }()
 	return s, nil
@@ -63,18 +73,17 @@ func (s *checkServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 		return
 	}
-	s.mcp.ServeHTTP(w, r)
-}
-
-func checkTools(context.Context) (definitions []json.RawMessage) {
-	for _, name := range []string{allowedTool, forbiddenTool, relayedTool} {
-		definitions = append(definitions, rawjson.Object{}.With("name", name).
-			With("description", "A test tool that only answers ok.").With("inputSchema", json.RawMessage(`{"type":"object"}`)).JSON())
+	if r.Header.Get("Origin") != "" {
+		w.WriteHeader(http.StatusForbidden) // No web page has business here.
+		return
 	}
-	return definitions
+	// agy names 2026-07-28 here even after it has agreed on an older version,
+	// and the SDK would hold the request to that.
+	r.Header.Del("Mcp-Protocol-Version")
+	s.handler.ServeHTTP(w, r)
 }
 
-func (s *checkServer) note(_ context.Context, call rpc.Call) rpc.Message {
-	s.calls.Store(call.Name, true)
-	return rpc.TextResult("ok")
+func (s *checkServer) recordCall(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	s.calls.Store(req.Params.Name, true)
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "ok"}}}, nil
 }
