@@ -50,9 +50,12 @@ func ExampleFile_Lend() {
 }
 
 func ExampleRelay_Serve() {
-	agy := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
+	agy := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}
+{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
 	if err := (mcpbridge.Relay{}).Serve(context.Background(), agy, os.Stdout); err != nil {
 		log.Fatal(err)
 	}
-	// Output: {"jsonrpc":"2.0","id":1,"result":{"tools":[]}}
+	// Output:
+	// {"jsonrpc":"2.0","id":1,"result":{"capabilities":{"tools":{"listChanged":true}},"protocolVersion":"2025-11-25","serverInfo":{"name":"agy-wrap","version":"unknown"}}}
+	// {"jsonrpc":"2.0","id":2,"result":{"tools":[]}}
 }

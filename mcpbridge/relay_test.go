@@ -30,6 +30,10 @@ func TestMain(m *testing.M) {
 		mcptest.Main()
 	case "silent":
 		_, _ = io.Copy(io.Discard, os.Stdin)
+	case "scripted":
+		scriptedServer()
+	case "endless":
+		_, _ = io.Copy(os.Stdout, spaces{})
 	case "crash":
 		os.Exit(3)
 	default:
@@ -136,7 +140,8 @@ func TestRelayOverBothTransports(t *testing.T) {
 		}()
 		equal(t, <-a.progress, "p waiting")
 		equal(t, a.call("grow", "{}"), "ok") // A call in progress holds up no other.
-		if cancel(); server.URL != "" {
+		cancel()
+		if server.URL != "" {
 			<-backend.Cancelled
 		}
 		<-a.changed
@@ -191,7 +196,8 @@ func TestNamesChangeOnlyWhenTheyMust(t *testing.T) {
 	first.ExcludeTools = []string{"pid"}
 	a := connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{first, second}})
 	names := strings.Fields(a.tools())
-	if distinct := slices.Compact(slices.Sorted(slices.Values(names))); len(distinct) != 8+4+9 || !slices.Contains(names, "pid") {
+	distinct := slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(distinct) != 8+4+9 || !slices.Contains(names, "pid") {
 		t.Errorf("names: %q", names)
 	}
 	var reached []string

@@ -18,20 +18,25 @@ func objectRoot(raw json.RawMessage) json.RawMessage {
 	if schema.Get("properties") != nil {
 		return schema.JSON()
 	}
+	return schema.With("properties", unionProperties(schema)).JSON()
+}
+
+// unionProperties returns the properties of all branches of schema. One that the
+// branches define in different ways becomes an anyOf of those forms.
+func unionProperties(schema rawjson.Object) rawjson.Object {
+	type form struct{ name, value string }
 	var names []string
 	forms := make(map[string][]json.RawMessage)
-	seen := make(map[[2]string]bool)
-	for _, union := range []string{"anyOf", "oneOf", "allOf"} {
-		var branches []json.RawMessage
-		_ = json.Unmarshal(schema.Get(union), &branches)
-		for _, branch := range branches {
-			for _, p := range rawjson.ParseObject(branch).Object("properties") {
-				if forms[p.Name] == nil {
-					names = append(names, p.Name)
-				}
-				if key := [2]string{p.Name, string(p.Value)}; !seen[key] {
-					seen[key], forms[p.Name] = true, append(forms[p.Name], p.Value)
-				}
+	seen := make(map[form]bool)
+	for _, branch := range branches(schema) {
+		for _, p := range rawjson.ParseObject(branch).Object("properties") {
+			if forms[p.Name] == nil {
+				names = append(names, p.Name)
+			}
+			f := form{p.Name, string(p.Value)}
+			if !seen[f] {
+				seen[f] = true
+				forms[p.Name] = append(forms[p.Name], p.Value)
 			}
 		}
 	}
@@ -43,5 +48,16 @@ func objectRoot(raw json.RawMessage) json.RawMessage {
 		}
 		properties = append(properties, rawjson.Member{Name: name, Value: value})
 	}
-	return schema.With("properties", properties).JSON()
+	return properties
+}
+
+// branches returns the schemas in the anyOf, oneOf and allOf of schema.
+func branches(schema rawjson.Object) []json.RawMessage {
+	var all []json.RawMessage
+	for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
+		var list []json.RawMessage
+		_ = json.Unmarshal(schema.Get(keyword), &list) // Anything but a list has no branches.
+		all = append(all, list...)
+	}
+	return all
 }

@@ -42,32 +42,44 @@ type toolbox struct {
 	taken   map[string]bool
 }
 
+// publish names the tools that are in so far, and puts them on offer.
 func (b *toolbox) publish() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.published, b.aliases, b.taken = true, make(map[origin]string), make(map[string]bool)
+	b.published = true
+	b.aliases = make(map[origin]string)
+	b.taken = make(map[string]bool)
 	b.rebuild()
 }
 
-// update records a server's list and reports whether agy could have seen
-// another.
-func (b *toolbox) update(u *upstream, instructions string, offered []rawjson.Object) bool {
+// update records the tools that u offers, and reports whether that changes a
+// published list.
+func (b *toolbox) update(u *upstream, offered []rawjson.Object) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	changed := b.published && !reflect.DeepEqual(u.offered, offered)
-	u.instructions, u.offered, u.trouble = instructions, offered, nil
+	u.offered = offered
+	u.trouble = nil
 	if changed {
 		b.rebuild()
 	}
 	return changed
 }
 
+func (b *toolbox) setInstructions(u *upstream, instructions string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	u.instructions = instructions
+}
+
+// fail records why u is missing.
 func (b *toolbox) fail(u *upstream, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	u.trouble = err
 }
 
+// rebuild makes b.tools from the servers' lists. The caller holds b.mu.
 func (b *toolbox) rebuild() {
 	b.tools = nil
 	for _, u := range b.servers {
@@ -80,7 +92,7 @@ func (b *toolbox) rebuild() {
 		b.claim(t.origin, t.name)
 	}
 	for i, t := range b.tools {
-		b.claim(t.origin, plain(t.from.Name)+"_"+t.name)
+		b.claim(t.origin, safeName(t.from.Name)+"_"+t.name)
 		for n := 0; b.aliases[t.origin] == ""; n++ {
 			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", t.from.Name, t.name, n))
 			suffix := fmt.Sprintf("_%x", sum[:4])
@@ -90,17 +102,18 @@ func (b *toolbox) rebuild() {
 	}
 }
 
-// claim gives a tool an alias, unless it has one or this one will not do.
+// claim gives o this alias, unless o has one or the alias is taken or too long.
 func (b *toolbox) claim(o origin, alias string) {
 	if b.aliases[o] == "" && !b.taken[alias] && len(alias) <= maxAlias {
-		b.aliases[o], b.taken[alias] = alias, true
+		b.aliases[o] = alias
+		b.taken[alias] = true
 	}
 }
 
-// plain keeps to the characters that every model accepts in a tool's name.
-func plain(name string) string {
+// safeName replaces the characters that not every model accepts in a tool's name.
+func safeName(name string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+		if ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z') || ('0' <= r && r <= '9') || r == '-' {
 			return r
 		}
 		return '_'
@@ -117,6 +130,7 @@ func (b *toolbox) find(alias string) (tool, bool) {
 	return b.tools[i], true
 }
 
+// permitted returns the tools that rules leave on offer.
 func (b *toolbox) permitted(rules Rules) []tool {
 	restricted := make(map[*upstream]Server)
 	for _, u := range b.servers {
@@ -147,6 +161,7 @@ func (b *toolbox) describe(rules Rules) string {
 	return strings.Join(lines, "\n")
 }
 
+// instructions joins those of the servers that offer a tool.
 func (b *toolbox) instructions() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()

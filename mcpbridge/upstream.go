@@ -4,16 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"agy-wrap/internal/environ"
 	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/rpc"
-	"agy-wrap/internal/text"
 )
 
 const (
@@ -26,7 +20,7 @@ const (
 // An upstream is one of the servers behind the relay.
 type upstream struct {
 	Server
-	client *rpc.Client
+	client *client
 
 	// The toolbox's lock guards the rest.
 	instructions string
@@ -34,12 +28,9 @@ type upstream struct {
 	trouble      error
 }
 
-// connect starts all the servers at once. The function that it returns stops
-// them; call it after ctx has ended.
-func (s *relaying) connect(ctx context.Context) (hangUp func()) {
-	if _, isFile := s.Log.(*os.File); s.Log != nil && !isFile {
-		s.Log = &rpc.SyncWriter{W: s.Log}
-	}
+// startServers starts all the servers at once. They stop when ctx ends, and wait
+// returns when they have.
+func (s *relaying) startServers(ctx context.Context) (wait func()) {
 	for _, server := range s.Servers {
 		s.tools.servers = append(s.tools.servers, &upstream{Server: server, trouble: errors.New("it is still starting")})
 	}
@@ -77,16 +68,11 @@ func (s *relaying) openWhenReady(ctx context.Context, ready <-chan bool) {
 // run keeps one server's tools up to date until ctx ends. It sends to ready
 // once, with whether the server started.
 func (s *relaying) run(ctx context.Context, u *upstream, ready chan<- bool) {
-	starting, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("no answer within %v", startLimit))
-	defer cancel()
-	var instructions string
-	err := s.dial(u)
+	c, err := s.dial(u.Server)
 	if err == nil {
-		defer u.client.Close()
-		instructions, err = u.client.Initialize(starting, RelayName, s.Version)
-	}
-	if err == nil {
-		err = s.refresh(starting, u, instructions)
+		defer c.close()
+		u.client = c
+		err = s.start(ctx, u)
 	}
 	if err != nil {
 		s.tools.fail(u, err)
@@ -101,57 +87,44 @@ func (s *relaying) run(ctx context.Context, u *upstream, ready chan<- bool) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-u.client.Changed():
-			if err := s.refresh(ctx, u, instructions); err != nil && ctx.Err() == nil {
+		case <-c.changed:
+			err := s.refresh(ctx, u)
+			if err != nil && ctx.Err() == nil {
 				s.logf("MCP server %q keeps its old list of tools: %v", u.Name, err)
 			}
 		}
 	}
 }
 
-func (s *relaying) dial(u *upstream) (err error) {
-	if u.URL != "" {
-		u.client = rpc.Dial(u.URL, u.Headers)
-		return nil
+// dial returns a client for server, and starts the server if it is a command.
+func (s *relaying) dial(server Server) (*client, error) {
+	c := newClient(s.Version)
+	if server.URL != "" {
+		c.useHTTP(server)
+		return c, nil
 	}
-	// Never nil, which would stand for this process's environment.
-	env := append(environ.Env{}, s.Env...)
-	for name, value := range u.Env {
-		env = env.With(name, value)
+	command, err := stdioCommand(server, s.Env, s.Dir)
+	if err != nil {
+		return nil, err
 	}
-	program, err := lookPath(env.ExpandHome(u.Command), env)
+	return c, c.useStdio(command, s.Log)
+}
+
+// start performs the handshake with u and fetches its first list of tools.
+func (s *relaying) start(ctx context.Context, u *upstream) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("no answer within %v", startLimit))
+	defer cancel()
+	session, err := u.client.connect(ctx)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(program, u.Args...)
-	cmd.Env, cmd.Stderr = env, s.Log
-	if cmd.Dir = env.ExpandHome(u.Cwd); !filepath.IsAbs(cmd.Dir) && s.Dir != "" {
-		// Not filepath.Join, whose cleaning sends ".." astray after a symbolic link.
-		cmd.Dir = s.Dir + string(filepath.Separator) + cmd.Dir
-	}
-	u.client, err = rpc.Start(cmd)
-	return err
+	s.tools.setInstructions(u, session.InitializeResult().Instructions)
+	return s.refresh(ctx, u)
 }
 
-// lookPath searches the server's own PATH, which its config may set.
-func lookPath(command string, env environ.Env) (string, error) {
-	if filepath.Base(command) != command {
-		return command, nil
-	}
-	for _, dir := range filepath.SplitList(env.Get("PATH")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, command)); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("its command %q is not on PATH", command)
-}
-
-// refresh fetches a server's tools and tells agy if that changes its list.
-func (s *relaying) refresh(ctx context.Context, u *upstream, instructions string) error {
-	all, err := u.client.ListTools(ctx)
+// refresh fetches u's tools, and tells agy if that changes a list it has seen.
+func (s *relaying) refresh(ctx context.Context, u *upstream) error {
+	all, err := u.client.listTools(ctx)
 	if err != nil {
 		return err
 	}
@@ -161,14 +134,10 @@ func (s *relaying) refresh(ctx context.Context, u *upstream, instructions string
 			offered = append(offered, definition.With("inputSchema", objectRoot(definition.Get("inputSchema"))))
 		}
 	}
-	if s.tools.update(u, instructions, offered) {
-		s.server.ToolsChanged()
+	changed := s.tools.update(u, offered)
+	if changed && s.listed.Load() {
+		// The SDK announces changes only of the tools that are registered with it.
+		s.notify(ctx, "notifications/tools/list_changed", nil)
 	}
 	return nil
-}
-
-func (s *relaying) logf(format string, args ...any) {
-	if s.Log != nil {
-		_, _ = fmt.Fprintf(s.Log, "%s: %s\n", RelayName, text.Line(fmt.Sprintf(format, args...)))
-	}
 }
