@@ -4,7 +4,7 @@ project_name: agy-wrap
 
 before:
   hooks:
-    - go run ./internal/outside/extras .extras
+    - go run ./internal/test/outside/extras .extras
 
 builds:
   - env: [CGO_ENABLED=0]

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"agy-wrap/internal/environ"
-	"agy-wrap/internal/testkit"
+	"agy-wrap/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

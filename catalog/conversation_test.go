@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agy-wrap/internal/agysim/store"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 func TestIDsNeverLeaveTheFolder(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/agysim/store"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 // exampleRoot stands for ~/.gemini/antigravity-cli.

@@ -14,7 +14,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"agy-wrap/internal/testkit"
+	"agy-wrap/internal/test/testkit"
 )
 
 type answers = map[string]any

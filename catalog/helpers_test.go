@@ -13,7 +13,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"agy-wrap/internal/agysim/store"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 func check(err error) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"agy-wrap/internal/agysim/store"
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 func TestListOrdersByTheLastStep(t *testing.T) {

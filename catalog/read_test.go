@@ -10,8 +10,8 @@ import (
 	"testing/iotest"
 	"time"
 
-	"agy-wrap/internal/agysim/store"
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 func (f *fixture) dropDatabase(id string) { check(os.Remove(databasePath(f.Root, id))) }

@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"agy-wrap/internal/agysim/store"
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 func TestSearchIgnoresCaseInAnyScript(t *testing.T) {

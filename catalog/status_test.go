@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"agy-wrap/internal/agysim/store"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 func TestCompactions(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"agy-wrap/internal/mcp/starts"
 	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
-	"agy-wrap/internal/starts"
 )
 
 const (

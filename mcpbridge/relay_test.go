@@ -18,7 +18,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agy-wrap/internal/testkit/mcptest"
+	"agy-wrap/internal/test/testkit/mcptest"
 	"agy-wrap/mcpbridge"
 )
 

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/text"
 	"agy-wrap/strip"
 )

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/agysim/store"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 // A resetCase is a conversation "c" with rows in its WAL and side files, beside another.

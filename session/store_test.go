@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/agysim/store"
+	"agy-wrap/internal/test/agysim/store"
 	"agy-wrap/session"
 )
 

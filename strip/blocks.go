@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/rawjson"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agy-wrap/internal/testkit"
+	"agy-wrap/internal/test/testkit"
 	"agy-wrap/strip"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/strip"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/testkit"
+	"agy-wrap/internal/test/testkit"
 )
 
 // The sizes of the two generated homes, in conversations.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"agy-wrap/internal/agysim/store"
+	"agy-wrap/internal/test/agysim/store"
 )
 
 // needle stands in one conversation of every needleEvery, in varying case.

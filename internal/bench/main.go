@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"agy-wrap/internal/testkit"
+	"agy-wrap/internal/test/testkit"
 )
 
 type bench struct {

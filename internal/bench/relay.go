@@ -9,8 +9,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"agy-wrap/internal/relayenv"
-	"agy-wrap/internal/testkit/mcptest"
+	"agy-wrap/internal/mcp/relayenv"
+	"agy-wrap/internal/test/testkit/mcptest"
 )
 
 // relay times a tool call to an HTTP server on loopback, direct and relayed.

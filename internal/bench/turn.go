@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"agy-wrap/internal/agysim/store"
 	"agy-wrap/internal/environ"
-	"agy-wrap/internal/testkit/clawchat"
-	"agy-wrap/internal/testkit/mcptest"
+	"agy-wrap/internal/test/agysim/store"
+	"agy-wrap/internal/test/testkit/clawchat"
+	"agy-wrap/internal/test/testkit/mcptest"
 )
 
 // nodeWrapper is the least that a wrapper in Node can be.

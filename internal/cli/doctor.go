@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/doctor"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/text"
-	"agy-wrap/internal/view"
 )
 
 type doctorCmd struct {

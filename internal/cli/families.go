@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"agy-wrap/effort"
-	"agy-wrap/internal/probe"
+	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/view"
 )
 
 type familiesCmd struct {

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/guard"
+	"agy-wrap/internal/policy/guard"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )

@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/policy"
-	"agy-wrap/internal/relayenv"
 	"agy-wrap/mcpbridge"
 )
 

@@ -11,10 +11,10 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"agy-wrap/internal/agy/quota"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/quota"
 	"agy-wrap/internal/text"
-	"agy-wrap/internal/view"
 )
 
 // belowMinimum is also the code of the verdict "quota" under --check.

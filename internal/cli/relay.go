@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/relayenv"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/mcpbridge"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/term"
 
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/plan"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/run"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/serve"
 )
 

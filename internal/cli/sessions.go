@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/view"
 	"agy-wrap/session"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/view"
+	"agy-wrap/internal/cli/view"
 )
 
 type sessionsListCmd struct {

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/text"
-	"agy-wrap/internal/view"
 	"agy-wrap/session"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/text"
-	"agy-wrap/internal/view"
 )
 
 type sessionsSearchCmd struct {

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/cli/export"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/export"
 	"agy-wrap/internal/text"
-	"agy-wrap/internal/view"
 )
 
 type sessionsShowCmd struct {

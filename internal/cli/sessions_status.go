@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/guard"
+	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/policy/guard"
 	"agy-wrap/internal/text"
-	"agy-wrap/internal/view"
 )
 
 type sessionsStatusCmd struct{ conversationArg }

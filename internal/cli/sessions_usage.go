@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/view"
 )
 
 type sessionsUsageCmd struct {

@@ -8,15 +8,15 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/hosts"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/setup"
 	"agy-wrap/internal/text"
 )
 
 type setupPathCmd struct {
 	Remove bool          `help:"Take the link away."`
 	DryRun bool          `help:"Say what would change, and change nothing."`
-	Format *hosts.Format `enum:"sh,fish,powershell" placeholder:"NAME" help:"Write the PATH line for sh, fish or powershell; by default for your shell."`
+	Format *setup.Format `enum:"sh,fish,powershell" placeholder:"NAME" help:"Write the PATH line for sh, fish or powershell; by default for your shell."`
 	JSON   bool          `name:"json" help:"Print JSON."`
 }
 
@@ -34,13 +34,13 @@ func (c setupPathCmd) Run(a *app) error {
 	if a.self == "" {
 		return errors.New("the path of this binary cannot be found")
 	}
-	shim, err := hosts.NewShim(a.env, a.self)
+	shim, err := setup.NewShim(a.env, a.self)
 	if err != nil {
 		return exit.Usage.Wrap(err)
 	}
 	s, _ := a.settings() // Only for --dry-run, which may stand before the command.
 	r := setupPathReport{Path: shim.Path, Target: shim.Target, Dir: shim.Dir(), Action: "none", DryRun: c.DryRun || s.DryRun != "off"}
-	if r.Line, err = chosenFormat(c.Format, hosts.UserShell(a.env)).PathLine(r.Dir); err != nil && !c.Remove {
+	if r.Line, err = chosenFormat(c.Format, setup.UserShell(a.env)).PathLine(r.Dir); err != nil && !c.Remove {
 		return exit.Usage.Wrap(err)
 	}
 	state, err := shim.Own()
@@ -49,13 +49,13 @@ func (c setupPathCmd) Run(a *app) error {
 	}
 	change, did, would := shim.Install, "is already", "is already"
 	switch {
-	case c.Remove && state == hosts.Absent:
+	case c.Remove && state == setup.Absent:
 		change, did, would = shim.Remove, "is not there", "is not there"
 	case c.Remove:
 		change, r.Action, did, would = shim.Remove, "remove", "is removed", "would be removed"
-	case state == hosts.Absent:
+	case state == setup.Absent:
 		r.Action, did, would = "add", "is now", "would be"
-	case state == hosts.Outdated:
+	case state == setup.Outdated:
 		r.Action, did, would = "update", "is now", "would be"
 	}
 	if r.DryRun {
@@ -75,7 +75,7 @@ func (c setupPathCmd) Run(a *app) error {
 	}, r.Line)
 }
 
-func chosenFormat(given *hosts.Format, otherwise hosts.Format) hosts.Format {
+func chosenFormat(given *setup.Format, otherwise setup.Format) setup.Format {
 	if given != nil {
 		return *given
 	}
@@ -97,7 +97,7 @@ func (a *app) printScript(comments []string, lines ...string) error {
 
 // hostFlags are the flags of the commands that print a host's variables.
 type hostFlags struct {
-	Format *hosts.Format `enum:"sh,fish,powershell,dotenv" placeholder:"NAME" help:"Write the settings as sh, fish, powershell or dotenv."`
+	Format *setup.Format `enum:"sh,fish,powershell,dotenv" placeholder:"NAME" help:"Write the settings as sh, fish, powershell or dotenv."`
 	DryRun bool          `help:"Do not create the wrapper's config file if it is missing."`
 	JSON   bool          `name:"json" help:"Print JSON."`
 }
@@ -114,7 +114,7 @@ type setupHermesCmd struct {
 }
 
 func (c setupHermesCmd) Run(a *app) error {
-	return c.Flags.print(a, hosts.Dotenv, func(in hosts.Installation) []hosts.Variable { return in.Hermes(a.env) },
+	return c.Flags.print(a, setup.Dotenv, func(in setup.Installation) []setup.Variable { return in.Hermes(a.env) },
 		"Add these to Hermes's environment, for instance in ~/.hermes/.env, and restart it.",
 		"Under ANTIGRAVITY_ENV_STRICT, list their names in ANTIGRAVITY_ENV_PASSTHROUGH too.",
 		"Hermes moves HOME, so write paths in the wrapper's config file without ~.")
@@ -125,11 +125,11 @@ type setupPiCmd struct {
 }
 
 func (c setupPiCmd) Run(a *app) error {
-	return c.Flags.print(a, hosts.UserShell(a.env), hosts.Installation.Pi,
+	return c.Flags.print(a, setup.UserShell(a.env), setup.Installation.Pi,
 		"Add these to your shell's profile, or wherever pi gets its environment.")
 }
 
-func (c hostFlags) print(a *app, format hosts.Format, variables func(hosts.Installation) []hosts.Variable, comments ...string) error {
+func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Installation) []setup.Variable, comments ...string) error {
 	s, err := a.settings()
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (c hostFlags) print(a *app, format hosts.Format, variables func(hosts.Insta
 	if r.ConfigCreated && r.DryRun {
 		comments = append(comments, "The config file is missing and must exist; without --dry-run it would be created.")
 	} else if r.ConfigCreated {
-		if err := hosts.CreateConfig(in.Config); err != nil {
+		if err := setup.CreateConfig(in.Config); err != nil {
 			return fmt.Errorf("cannot create the config file that %s is to name: %w", settings.ConfigVariable, err)
 		}
 		comments = append(comments, "The config file was missing, so it was created with no settings in it.")
@@ -162,8 +162,8 @@ func (c hostFlags) print(a *app, format hosts.Format, variables func(hosts.Insta
 }
 
 // installation finds what a host must be told, and warns of what it will miss.
-func (a *app) installation(s *settings.Settings) (in hosts.Installation, err error) {
-	in = hosts.Installation{Wrapper: hosts.LastingPath(a.env, a.self), Config: cmp.Or(s.File, settings.DefaultFile(a.env))}
+func (a *app) installation(s *settings.Settings) (in setup.Installation, err error) {
+	in = setup.Installation{Wrapper: setup.LastingPath(a.env, a.self), Config: cmp.Or(s.File, settings.DefaultFile(a.env))}
 	switch {
 	case in.Wrapper == "":
 		return in, errors.New("the path of this binary cannot be found")
@@ -180,7 +180,7 @@ func (a *app) installation(s *settings.Settings) (in hosts.Installation, err err
 		}
 	}
 	// An outdated shim does not look like this binary, but is no agy either.
-	shim, _ := hosts.NewShim(a.env, a.self)
+	shim, _ := setup.NewShim(a.env, a.self)
 	in.Agy, err = agy.Finder{Env: a.env, Self: a.self, Skip: []string{shim.Path}}.Find(s.Agy)
 	return in, err
 }

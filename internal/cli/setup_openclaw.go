@@ -10,9 +10,9 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/hosts/openclaw"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/setup/openclaw"
 	"agy-wrap/internal/text"
 )
 

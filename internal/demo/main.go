@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agy-wrap/internal/testkit"
-	"agy-wrap/internal/testkit/clawchat"
-	"agy-wrap/internal/testkit/mcptest"
+	"agy-wrap/internal/test/testkit"
+	"agy-wrap/internal/test/testkit/clawchat"
+	"agy-wrap/internal/test/testkit/mcptest"
 	"agy-wrap/internal/text"
 )
 

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/policy"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/turn"
-	"agy-wrap/internal/view"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/policy"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/settings"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/stage"
-	"agy-wrap/internal/view"
 	"agy-wrap/mcpbridge"
 )
 

@@ -3,8 +3,8 @@ package doctor
 import (
 	"slices"
 
+	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/safefile"
-	"agy-wrap/internal/view"
 	"agy-wrap/mcpbridge"
 )
 

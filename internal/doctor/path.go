@@ -7,19 +7,19 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/hosts"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/setup"
 )
 
 // path tells what a host that starts the name agy gets.
 func (e Exam) path() []Check {
-	shim, err := hosts.NewShim(e.Env, e.Self)
-	state := hosts.Absent
+	shim, err := setup.NewShim(e.Env, e.Self)
+	state := setup.Absent
 	if err == nil {
 		state, _ = shim.State() // What cannot be read is not ours.
 	}
 	finder := agy.Finder{Env: e.Env, Self: e.Self}
-	if state == hosts.Outdated {
+	if state == setup.Outdated {
 		finder.Skip = []string{shim.Path}
 	}
 	var first string
@@ -37,15 +37,15 @@ func (e Exam) path() []Check {
 			agys = append(agys, path)
 		}
 	}
-	if state == hosts.Current {
+	if state == setup.Current {
 		wrappers = append(wrappers, shim.Path)
 	}
 
 	checks := []Check{e.order(first, finder, wrappers)}
-	if state == hosts.Outdated {
+	if state == setup.Outdated {
 		checks = append(checks, Warn.found("%s stands for an agy-wrap that has since moved or changed", shim.Path).fix("run: agy-wrap setup path"))
 	}
-	if i := slices.IndexFunc(wrappers, func(path string) bool { return hosts.InInstallFolder(e.Env, path) }); i >= 0 {
+	if i := slices.IndexFunc(wrappers, func(path string) bool { return setup.InInstallFolder(e.Env, path) }); i >= 0 {
 		checks = append(checks, Warn.found("%s is the wrapper, where agy's installer may overwrite it", wrappers[i]).
 			fix("remove it and run: agy-wrap setup path"))
 	}
@@ -75,7 +75,7 @@ func (e Exam) order(first string, finder agy.Finder, wrappers []string) Check {
 	if e.onPath(dir) {
 		check = Warn.found("%s comes before the wrapper (%s) on PATH, so hosts bypass the wrapper", first, wrappers[0])
 	}
-	line, err := hosts.UserShell(e.Env).PathLine(dir)
+	line, err := setup.UserShell(e.Env).PathLine(dir)
 	if err != nil {
 		return check.fix("%v", err)
 	}

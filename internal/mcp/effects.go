@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/mcpbridge"
 )

@@ -13,12 +13,12 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/mcp/relayenv"
+	"agy-wrap/internal/mcp/starts"
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/rawjson/jsonc"
-	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/starts"
 	"agy-wrap/mcpbridge"
 )
 

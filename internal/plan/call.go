@@ -11,14 +11,14 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/policy"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/prompt"
-	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/settings"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"agy-wrap/effort"
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/chat"
+	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/settings"
 )
@@ -61,7 +61,7 @@ func translateGeminiFlags(args *agy.Args, notes *note.List) error {
 
 // chooseModel leaves in args a --model and --effort that agy accepts. A chat
 // request, which may be nil, fills in what the command line does not give.
-func chooseModel(spec Spec, request *chat.Request, args *agy.Args, notes *note.List) error {
+func chooseModel(spec Spec, request *openai.Request, args *agy.Args, notes *note.List) error {
 	s := spec.Settings
 	want := effort.Request{Model: args.Get("model"), Effort: args.Get("effort"), Thinking: s.Thinking, TieUp: s.EffortTie == "up", Aliases: s.Aliases}
 	if request != nil && request.Model != "" && want.Model == "" {

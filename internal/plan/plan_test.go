@@ -11,12 +11,12 @@ import (
 	"testing"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/prompt"
-	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/settings"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/chat"
+	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
@@ -63,7 +63,7 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, binds bool, args *agy.
 		w.Dialect.OpenAI = dialect.OpenAI{Stream: in.Chat.Stream, UsageChunk: in.Chat.UsageChunk, Tools: len(in.Chat.Tools) > 0}
 	}
 	if w.Dialect.Name == "openai" && w.Dialect.OpenAI.Tools {
-		w.Turn.CheckAnswer = chat.CheckCalls
+		w.Turn.CheckAnswer = openai.CheckCalls
 	}
 	w.Turn.Prompt, w.Turn.Slash = sent.stdin, spec.Kind == agy.Slash
 	w.Turn.Resume, w.Turn.Home, w.Turn.LogFile = args.Get("conversation"), spec.home, args.Get("log-file")

@@ -11,11 +11,11 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
 )

@@ -13,9 +13,9 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
-	"agy-wrap/internal/probe"
+	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/stage"
 	"agy-wrap/mcpbridge"
 )

@@ -9,8 +9,8 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/settings"
 )
 

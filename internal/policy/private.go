@@ -10,8 +10,8 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/mcp"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/relayenv"
 	"agy-wrap/internal/settings"
 	"agy-wrap/mcpbridge"
 )

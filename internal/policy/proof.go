@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"agy-wrap/internal/probe"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/safefile"
 )
 

@@ -1,7 +1,7 @@
 package prompt
 
 import (
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
 )
 
 // A Draft is the user's message and the blocks that are to go before it.

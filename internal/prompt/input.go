@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/chat"
+	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
@@ -33,7 +33,7 @@ type Input struct {
 	Source  Source
 	Message string
 	// Chat is the request of --messages, or nil. ChatName stands for it in errors.
-	Chat     *chat.Request
+	Chat     *openai.Request
 	ChatName string
 	// Images returns the ImageCount pictures of --image.
 	Images     func() ([]Image, error)
@@ -124,19 +124,19 @@ func (in Input) WithStdin(stdin io.Reader, why string, notes *note.List) (Input,
 // Unread reports whether the message is still on stdin.
 func (in Input) Unread() bool { return in.Source == LeftOnStdin && in.Chat == nil }
 
-func readChat(path string, stdin io.Reader) (request *chat.Request, name string, err error) {
+func readChat(path string, stdin io.Reader) (request *openai.Request, name string, err error) {
 	var body string
 	if path == "-" {
 		name = "stdin"
-		body, err = readStdin(stdin, chat.MaxBytes)
+		body, err = readStdin(stdin, openai.MaxBytes)
 	} else {
 		name = path
-		body, err = text.ReadFile(path, chat.MaxBytes)
+		body, err = text.ReadFile(path, openai.MaxBytes)
 	}
 	if err != nil {
 		return nil, "", err
 	}
-	request, err = chat.Parse(body)
+	request, err = openai.Parse(body)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", name, err)
 	}

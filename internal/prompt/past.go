@@ -4,8 +4,8 @@ import (
 	"iter"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/chat"
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/openai"
+	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/strip"
 )
 
@@ -39,18 +39,18 @@ func (p Past) messages() iter.Seq[strip.Message] {
 }
 
 // steps yields History as a chat request takes it.
-func (p Past) steps() iter.Seq[chat.Step] {
-	return func(yield func(chat.Step) bool) {
+func (p Past) steps() iter.Seq[openai.Step] {
+	return func(yield func(openai.Step) bool) {
 		if p.History == nil {
 			return
 		}
 		for item := range p.History {
-			step := chat.Step{Role: chat.Assistant, Text: item.Text}
+			step := openai.Step{Role: openai.Assistant, Text: item.Text}
 			switch item.Role {
 			case catalog.RoleUser:
-				step.Role = chat.User
+				step.Role = openai.User
 			case catalog.RoleCompaction:
-				step.Role = chat.Compaction
+				step.Role = openai.Compaction
 			}
 			if !yield(step) {
 				return

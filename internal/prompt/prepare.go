@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agy-wrap/internal/frame"
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/stage"
 	"agy-wrap/session"
 	"agy-wrap/strip"

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/frame"
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/prompt/frame"
 )
 
 func pastOf(items ...catalog.Item) Past {

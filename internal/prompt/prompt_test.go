@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/prompt/frame"
 )
 
 func TestReadsAsTheAuthorMeant(t *testing.T) {

@@ -3,9 +3,9 @@ package prompt
 import (
 	"fmt"
 
-	"agy-wrap/internal/chat"
-	"agy-wrap/internal/frame"
+	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/prompt/frame"
 )
 
 // A transcript is the part of a host's chat request that a conversation lacks.
@@ -25,7 +25,7 @@ func (in Input) Diverges(past Past) bool {
 // the caller's, which is stripped by now, the chat's last one is to be answered.
 func composeTranscript(in Input, stripped string, instructions Instructions, past Past, o Options, notes *note.List) (transcript, error) {
 	t := transcript{source: in.Source, message: stripped}
-	var draft *chat.Draft
+	var draft *openai.Draft
 	switch {
 	case blank(in.Message):
 		var err error
@@ -42,7 +42,7 @@ func composeTranscript(in Input, stripped string, instructions Instructions, pas
 	}
 
 	for i, url := range draft.Images {
-		data, err := chat.DecodeImage(url)
+		data, err := openai.DecodeImage(url)
 		if err != nil {
 			return t, fmt.Errorf("%s: %w", in.ChatName, err)
 		}

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/agy/quota"
 	"agy-wrap/internal/environ"
-	"agy-wrap/internal/quota"
 	"agy-wrap/internal/text"
 	"agy-wrap/session"
 )

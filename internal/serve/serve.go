@@ -11,9 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/mcp/wire"
-	"agy-wrap/internal/probe"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"

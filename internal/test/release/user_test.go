@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"agy-wrap/internal/testkit"
+	"agy-wrap/internal/test/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/chat"
+	"agy-wrap/internal/openai"
 )
 
 // OpenAI is what a request asks of --dialect openai.
@@ -24,21 +24,21 @@ type OpenAI struct {
 type openAIDialect struct {
 	stderr *Writer
 	// blank is what each turn starts from.
-	blank    chat.Completion
-	current  *chat.Completion
+	blank    openai.Completion
+	current  *openai.Completion
 	said     said
 	textStep int
 	openLine bool // The text so far does not end in a newline.
 }
 
 func newOpenAIDialect(o Options, out, stderr *Writer) Dialect {
-	return &openAIDialect{stderr: stderr, blank: chat.Completion{
+	return &openAIDialect{stderr: stderr, blank: openai.Completion{
 		Out: out, Model: "agy", Tools: o.OpenAI.Tools,
 		Stream: o.OpenAI.Stream || o.Format == "stream-json", UsageChunk: o.OpenAI.UsageChunk,
 	}}
 }
 
-func (d *openAIDialect) completion() *chat.Completion {
+func (d *openAIDialect) completion() *openai.Completion {
 	if d.current == nil {
 		d.current = new(d.blank)
 		d.current.Created = time.Now().Unix()

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/test/agysim/store"
+)
+
+// baseTokens stands for agy's system prompt and tool descriptions.
+const baseTokens = 8700
+
+// history sums up a conversation's steps, across processes.
+type history struct {
+	began     time.Time
+	turns     int
+	usage     store.Usage
+	cached    int // tokens in the context after the latest model call
+	fresh     int // tokens added since
+	lastError string
+}
+
+func countTokens(text string) int { return (len(text) + 3) / 4 }
+
+func (h *history) add(step store.Step) {
+	if h.began.IsZero() {
+		h.began = step.Time
+	}
+	h.usage = h.usage.Plus(step.Usage)
+	h.fresh += countTokens(step.Text)
+	switch {
+	case step.Type == store.TypeUser:
+		h.turns++
+	case step.Type == store.TypeError:
+		h.lastError = step.Text
+	case step.Type == store.TypePlanner && step.Usage != store.Usage{}:
+		h.cached, h.fresh = step.Usage.Input+step.Usage.CacheRead+step.Usage.Output, 0
+	case step.Type == store.TypeCheckpoint && !step.TitleOnly:
+		h.cached, h.fresh = 0, 0
+	}
+}
+
+// nextUsage is what a model call that produces text costs now.
+func (h *history) nextUsage(text string) store.Usage {
+	const thinking = 12
+	usage := store.Usage{Input: h.fresh, CacheRead: h.cached, Output: countTokens(text) + thinking, Thinking: thinking}
+	if h.cached == 0 {
+		usage.Input += baseTokens
+	}
+	return usage
+}
+
+// totals starts a result with the counters that cover the whole conversation.
+func (s *session) totals() result {
+	r := result{Conversation: s.conversation.ID, Turns: s.history.turns, Usage: tokensOf(s.history.usage)}
+	if !s.history.began.IsZero() {
+		r.Duration = max(time.Since(s.history.began).Seconds(), 0)
+	}
+	return r
+}
+
+func (s *session) save(step store.Step) error {
+	step.Time = time.Now()
+	s.history.add(step)
+	return s.conversation.Append(step)
+}
+
+// attach resumes the conversation that the flags name, or else starts one.
+func (s *session) attach(ctx context.Context) error {
+	id := s.flags.get("conversation")
+	if s.flags.on("continue") {
+		id = s.latestConversation()
+	}
+	s.resumed = id != "" && filepath.Base(id) == id && exists(store.Path(s.dataDir(), id))
+	if !s.resumed {
+		if id != "" {
+			stderrf("warning: conversation %q not found", id)
+		}
+		id = store.NewID()
+	}
+	if err := s.lockPresence(ctx, id); err != nil {
+		return err
+	}
+	options := store.Options{
+		ID: id, Model: store.Model(s.model), ContextLimit: cmp.Or(s.knobs.number("CONTEXT_LIMIT"), s.model.contextLimit()),
+	}
+	open := s.create
+	if s.resumed {
+		open = s.resume
+	}
+	if err := open(options); err != nil {
+		return s.refuseStart(err.Error())
+	}
+	s.record.set("conversation", id)
+	if err := store.SetLast(s.dataDir(), s.cwd, id); err != nil {
+		s.logf("Failed to update the conversation cache: %v", err)
+	}
+	return nil
+}
+
+func (s *session) create(options store.Options) (err error) {
+	if dirs := s.workspaces(); len(dirs) > 0 {
+		options.Workspace = dirs[0]
+	}
+	if s.conversation, err = store.Create(s.dataDir(), options); err != nil {
+		return err
+	}
+	s.logf("Created conversation %s", options.ID)
+	return s.rememberAgent()
+}
+
+func (s *session) resume(options store.Options) error {
+	conversation, steps, err := store.Open(s.dataDir(), options)
+	if err != nil {
+		return err
+	}
+	s.conversation = conversation
+	for _, step := range steps {
+		s.history.add(step)
+	}
+	s.agent = s.recallAgent()
+	s.logf("Resumed conversation %s", options.ID)
+	return nil
+}
+
+func (s *session) latestConversation() string {
+	last, _ := store.Last(s.dataDir()) // a damaged cache names nothing
+	if last[s.cwd] != "" || !s.version.from("1.2.1") {
+		return last[s.cwd]
+	}
+	for _, dir := range slices.Sorted(maps.Keys(last)) {
+		if within(dir, s.cwd) || within(s.cwd, dir) {
+			return last[dir]
+		}
+	}
+	return ""
+}
+
+// lockPresence waits for any other process that has the conversation open.
+func (s *session) lockPresence(ctx context.Context, id string) (err error) {
+	path := filepath.Join(s.dataDir(), "presence", id+".lock")
+	for waited := false; ; waited = true {
+		if s.presence, err = safefile.Acquire(path, 0); !errors.Is(err, safefile.ErrBusy) {
+			return err
+		}
+		if !waited {
+			s.record.add("waiting", id+"\n")
+		}
+		if sleep(ctx, pollInterval) != nil {
+			return s.refuseStart("interrupted")
+		}
+	}
+}
+
+func (s *session) detach() error {
+	if s.servers != nil {
+		s.servers.stop()
+	}
+	if s.conversation == nil || s.knobs.on("KEEP_WAL") {
+		return nil // exiting with the database open leaves the WAL
+	}
+	defer s.presence.Release()
+	return s.conversation.Close()
+}
+
+func (s *session) brainDir() string { return filepath.Join(s.dataDir(), "brain", s.conversation.ID) }

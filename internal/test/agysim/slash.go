@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"agy-wrap/internal/test/agysim/store"
+)
+
+// slashCommand is the name of the command in prompt, if the CLI answers it without the model.
+func (s *sim) slashCommand(prompt string) string {
+	if !strings.HasPrefix(prompt, "/") || s.flags.on("disable-slash-commands") || s.settings.DisableSlashCommands {
+		return ""
+	}
+	name := strings.Fields(prompt)[0][1:]
+	since, known := map[string]string{
+		"usage": "1.1.11", "quota": "1.1.11", "credits": "1.1.11", "model": "1.1.11", "effort": "1.1.11", "skills": "1.1.11",
+		"permissions": "1.1.12", "hooks": "1.1.12", "help": "1.1.12", "changelog": "1.1.12", "config": "1.1.12",
+		"compact": "1.3.5", "agents": "1.5.18", "plugin": "1.5.18",
+	}[name]
+	if !known || !s.version.from(since) {
+		return ""
+	}
+	return name
+}
+
+func (s *session) answerSlash(ctx context.Context, name, prompt string) error {
+	_, effort := s.model.split()
+	switch name {
+	case "compact":
+		return s.compact(ctx, prompt)
+	case "usage", "quota":
+		if s.settings.ModelProvider == "gemini" {
+			return exitf(2, "%s/%s is not available with an API key", s.version.fatalPrefix(), name)
+		}
+		s.servers = s.startServers(ctx)
+		if s.servers.wait(ctx) != nil {
+			return s.refuseStart("interrupted")
+		}
+		report := quotaReport(time.Now())
+		s.out.command(result{Response: report.table()}, "usage", report)
+	case "model":
+		s.out.command(result{Response: s.model.ID + "\t" + s.model.Label + "\n"}, name, struct {
+			model
+			Effort    string `json:"effort"`
+			IsDefault bool   `json:"is_default"`
+		}{s.model, effort, s.flags.get("model") == ""})
+	case "effort":
+		s.out.command(result{Response: effort + "\n"}, name, struct {
+			Current   string   `json:"current"`
+			Available []string `json:"available"`
+		}{effort, validEfforts(s.version)})
+	case "hooks":
+		s.listHooks()
+	default:
+		s.out.command(result{Response: "agysim: /" + name + " has nothing to show\n"}, name, struct{}{})
+	}
+	return nil
+}
+
+func compaction() store.Step {
+	return store.Compaction("The user and the assistant exchanged messages, which this summary replaces.")
+}
+
+func (s *session) compact(ctx context.Context, prompt string) error {
+	if err := s.attach(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(s.save(store.User(prompt)), s.save(compaction())); err != nil {
+		return err
+	}
+	r := s.totals()
+	r.Response = "Conversation compacted.\n"
+	s.out.command(r, "compact", struct{}{})
+	return nil
+}
+
+type quota struct {
+	Description string       `json:"description"`
+	Groups      []quotaGroup `json:"groups"`
+}
+
+type quotaGroup struct {
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Buckets     []quotaBucket `json:"buckets"`
+}
+
+type quotaBucket struct {
+	ID          string  `json:"id"`
+	Name        string  `json:"name"`
+	Description string  `json:"description"`
+	Window      string  `json:"window"`
+	Disabled    bool    `json:"disabled,omitempty"`
+	Remaining   float64 `json:"remaining_fraction"`
+	Reset       string  `json:"reset_time,omitempty"`
+}
+
+// quotaReport has a low, a healthy, an exhausted and a disabled bucket.
+func quotaReport(now time.Time) quota {
+	const weekly, fiveHours = "Weekly Limit Remaining", "Five Hour Limit Remaining"
+	in := func(d time.Duration) string { return now.Add(d).UTC().Format(time.RFC3339) }
+	return quota{"The models of a group share two limits.", []quotaGroup{
+		{"Gemini Models", "Gemini Flash, Gemini Pro", []quotaBucket{
+			{"gemini-weekly", weekly, "Partly used.", "weekly", false, 0.1012, in(95 * time.Hour)},
+			{"gemini-5h", fiveHours, "Partly used.", "5h", false, 0.7511, in(268 * time.Minute)},
+		}},
+		{"Claude and GPT models", "Claude Opus, Claude Sonnet, GPT-OSS", []quotaBucket{
+			{"3p-weekly", weekly, "Used up.", "weekly", false, 0, in(53 * time.Hour)},
+			{"3p-5h", fiveHours, "Suspended until the weekly limit resets.", "5h", true, 0.4157, ""},
+		}},
+	}}
+}
+
+func (q quota) table() string {
+	var rows []string
+	for _, group := range q.Groups {
+		for _, bucket := range group.Buckets {
+			left := fmt.Sprintf("%.0f%%", 100*bucket.Remaining)
+			if bucket.Disabled {
+				left = "disabled"
+			}
+			rows = append(rows, strings.Join([]string{group.Name, bucket.Name, left, bucket.Reset}, "\t"))
+		}
+	}
+	return lines(rows)
+}

@@ -1,0 +1,200 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"agy-wrap/internal/test/agysim/store"
+)
+
+// builtinTools is the fixed list in the init event.
+func builtinTools() []string {
+	return strings.Fields(`ask_custom_permission ask_permission ask_question browser_click_element
+		browser_drag_pixel_to_pixel browser_get_dom browser_get_network_request browser_input
+		browser_list_network_requests browser_mouse_down browser_mouse_up browser_move_mouse browser_press_key
+		browser_refresh_page browser_resize_window browser_scroll browser_scroll_dom browser_select_option
+		browser_subagent call_mcp_tool capture_browser_console_logs capture_browser_screenshot click_browser_pixel
+		command_status define_subagent delete_knowledge execute_browser_javascript find_by_name finish generate_image
+		grep_search invoke_subagent list_browser_pages list_dir list_permissions list_plugin_accounts list_resources
+		manage_inbox manage_subagents manage_task multi_replace_file_content notebook_edit notebook_execution
+		open_browser_url read_browser_page read_resource read_url_content replace_file_content run_command run_workflow
+		schedule search_marketplace search_web sed_file send_command_input send_message view_file wait wait_5_seconds
+		write_to_file`)
+}
+
+// currentName gives the newer name of the three tools that have two.
+func currentName(name string) string {
+	renamed := map[string]string{"view_file": "read_file", "write_to_file": "write_file", "replace_file_content": "edit_file"}
+	return cmp.Or(renamed[name], name)
+}
+
+func isBuiltin(name string) bool {
+	return slices.ContainsFunc(builtinTools(), func(tool string) bool { return currentName(tool) == currentName(name) })
+}
+
+// toolArgs is the arguments of all the tools that the stand-in runs.
+type toolArgs struct {
+	mcpCall
+	CommandLine, Cwd         string
+	AbsolutePath, TargetFile string
+	CodeContent              string
+	Query, URL               string
+}
+
+// startTool ends a model call with a tool call, and announces the tool as ACTIVE.
+func (t *turn) startTool(call store.Call) error {
+	if err := t.generate(); err != nil {
+		return err
+	}
+	if err := t.finishGeneration(call); err != nil {
+		return err
+	}
+	t.answered = false
+	t.tool, t.stepBegan = &toolInfo{Name: call.Name, Parameters: json.RawMessage(call.Args)}, time.Now()
+	t.update(stepEvent{State: "ACTIVE", Type: "tool", ToolName: call.Name, Tool: t.tool})
+	return nil
+}
+
+func (t *turn) finishTool(output string, failed error) error {
+	info := t.tool
+	t.tool = nil
+	newStep := store.OldTool
+	if t.version.from("1.1.17") {
+		newStep = store.Tool
+	}
+	step := newStep(info.Name, string(info.Parameters), output)
+	done := stepEvent{State: "DONE", Type: "tool", ToolName: info.Name, Tool: info, Duration: time.Since(t.stepBegan).Seconds()}
+	info.Output = output
+	if failed != nil {
+		step.Status, step.Text = store.Failed, failed.Error()
+		done.State, info.Error = "ERROR", &toolError{"TOOL_ERROR", failed.Error()}
+	}
+	if err := t.save(step); err != nil {
+		return err
+	}
+	t.update(done)
+	return nil
+}
+
+// callTool runs one call from start to finish. A tool's own error goes to the model.
+func (t *turn) callTool(call store.Call) error {
+	if !isBuiltin(call.Name) && t.servers.offering(call.Name) != "" {
+		call = mcpCall{Arguments: json.RawMessage(call.Args), ToolName: call.Name}.call()
+	}
+	var args toolArgs
+	badArgs := json.Unmarshal([]byte(call.Args), &args)
+	if call.Name == "call_mcp_tool" && args.ServerName == "" {
+		args.ServerName = t.servers.offering(args.ToolName)
+		call = args.call()
+	}
+	if err := t.startTool(call); err != nil {
+		return err
+	}
+	output, failed := "", badArgs
+	if failed == nil {
+		output, failed = t.guardedRun(call, args)
+	}
+	if err := context.Cause(t.ctx); err != nil {
+		return err
+	}
+	if err := t.finishTool(output, failed); err != nil {
+		return err
+	}
+	var denied *autoDenial
+	if errors.As(failed, &denied) {
+		return denied
+	}
+	if failed != nil {
+		output = "Error: " + failed.Error()
+	}
+	t.outputs = append(t.outputs, strings.TrimRight(output, "\r\n"))
+	return nil
+}
+
+func (t *turn) guardedRun(call store.Call, args toolArgs) (string, error) {
+	if !isBuiltin(call.Name) || !t.agent.hasTool(call.Name) && !t.knobs.on("IGNORE_AGENT_TOOLS") {
+		return "", fmt.Errorf("unknown tool %q", call.Name)
+	}
+	if call.Name == "call_mcp_tool" {
+		if err := t.servers.check(args.mcpCall); err != nil {
+			return "", err
+		}
+	}
+	decision, err := t.preToolUse(call)
+	if err != nil {
+		return "", err
+	}
+	permission, run := t.implement(call.Name, args)
+	if err := t.permit(call.Name, permission, decision); err != nil {
+		return "", err
+	}
+	return run()
+}
+
+// implement gives the permission that a call takes, and the work that it does.
+func (t *turn) implement(name string, args toolArgs) (need, func() (string, error)) {
+	canned := func(text string) func() (string, error) {
+		return func() (string, error) { return text, nil }
+	}
+	pretend := canned("agysim: " + name + " does nothing here")
+	path := absolute(t.commandDir(), cmp.Or(args.AbsolutePath, args.TargetFile))
+	switch currentName(name) {
+	case "call_mcp_tool":
+		return need{"mcp", args.ServerName + "/" + args.ToolName}, func() (string, error) { return t.callMCP(args.mcpCall) }
+	case "run_command":
+		return need{"command", args.CommandLine}, func() (string, error) { return t.runCommand(args) }
+	case "read_file":
+		return need{"read_file", path}, func() (string, error) {
+			data, err := os.ReadFile(path)
+			return string(data), err
+		}
+	case "write_file":
+		return need{"write_file", path}, func() (string, error) {
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(args.CodeContent), 0o644)); err != nil {
+				return "", err
+			}
+			return "Created file " + store.FileURI(path), nil
+		}
+	case "edit_file", "multi_replace_file_content", "sed_file", "notebook_edit":
+		return need{"write_file", path}, pretend
+	case "search_web":
+		return need{}, canned(fmt.Sprintf("One result for %q: https://example.com/result", args.Query))
+	case "read_url_content":
+		permission := need{action: "read_url"}
+		if address, err := url.Parse(args.URL); err == nil {
+			permission.target = address.Hostname()
+		}
+		return permission, canned("The page at " + args.URL + " says: example content")
+	}
+	return need{}, pretend
+}
+
+func (t *turn) runCommand(args toolArgs) (string, error) {
+	if args.CommandLine == "" {
+		return "", errors.New("the argument CommandLine is missing")
+	}
+	cmd := shell(t.ctx, args.CommandLine)
+	ownSession(cmd)
+	cmd.Dir, cmd.WaitDelay = absolute(t.commandDir(), args.Cwd), time.Second
+	cmd.Env = append(cmd.Environ(),
+		"ANTIGRAVITY_AGENT=1", "ANTIGRAVITY_CONVERSATION_ID="+t.conversation.ID, "ANTIGRAVITY_APP_DATA_DIR="+t.dataDir())
+	output, err := cmd.CombinedOutput()
+	var exit *exec.ExitError
+	switch {
+	case errors.As(err, &exit): // a command that fails is still a finished step
+		return fmt.Sprintf("%sThe command exited with code %d.", output, exit.ExitCode()), nil
+	case errors.Is(err, exec.ErrWaitDelay): // it left a background process
+		return string(output), nil
+	}
+	return string(output), err
+}

@@ -1,7 +1,0 @@
-// Command stdio is the test MCP server on stdin and stdout. Its argument is
-// the name that the tool "whoami" answers with.
-package main
-
-import "agy-wrap/internal/testkit/mcptest"
-
-func main() { mcptest.Main() }
