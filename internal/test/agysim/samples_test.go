@@ -27,7 +27,7 @@ func agy(t *testing.T, home, stdin string, knobs []string, args ...string) (stdo
 
 func sample(t *testing.T, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("..", "..", "..", "shared", "data", "agy-output", name))
+	data, err := os.ReadFile(filepath.Join("..", "..", "..", "..", "shared", "data", "agy-output", name))
 	if err != nil {
 		t.Skipf("the recordings of agy are not here: %v", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 )
 
 // Root returns the top folder of the source tree.
@@ -35,7 +36,9 @@ func Exe(name string) string {
 }
 
 // Build compiles pkg, a path from the top of the tree, to a static binary.
-func Build(pkg, output string) error {
+func Build(pkg, output string) error { return build(pkg, output, false) }
+
+func build(pkg, output string, race bool) error {
 	root, err := Root()
 	if err != nil {
 		return err
@@ -44,6 +47,10 @@ func Build(pkg, output string) error {
 	cmd := exec.Command("go", "build", "-ldflags=-w", "-o", output, pkg)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if race {
+		cmd.Args = slices.Insert(cmd.Args, 2, "-race")
+		cmd.Env = os.Environ() // The detector needs cgo.
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build %s: %w\n%s", pkg, err, out)
 	}
@@ -59,9 +66,11 @@ type Binaries struct {
 }
 
 // BuildAll builds the wrapper and the stand-in into dir.
-func BuildAll(dir string) (Binaries, error) {
+func BuildAll(dir string) (Binaries, error) { return buildAll(dir, false) }
+
+func buildAll(dir string, race bool) (Binaries, error) {
 	b := Binaries{dir, filepath.Join(dir, Exe("agy-wrap")), filepath.Join(dir, Exe("agy"))}
 	done := make(chan error)
 	go func() { done <- Build("./internal/test/agysim", b.Agy) }()
-	return b, errors.Join(Build(".", b.Wrapper), <-done)
+	return b, errors.Join(build(".", b.Wrapper, race), <-done)
 }

@@ -31,7 +31,7 @@ func Built(t testing.TB) Binaries {
 	t.Helper()
 	shared.once.Do(func() {
 		if shared.dir, shared.err = os.MkdirTemp("", "agywrap-bin"); shared.err == nil {
-			shared.binaries, shared.err = BuildAll(shared.dir)
+			shared.binaries, shared.err = buildAll(shared.dir, raceDetector)
 		}
 		touchSources()
 	})
