@@ -6,9 +6,9 @@ import (
 	"os/signal"
 	"slices"
 
-	"agy-wrap/catalog"
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/history"
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/serve"
 )
@@ -31,7 +31,7 @@ func (c serveCmd) Run(a *app) error {
 		Prober: func() (probe.Prober, error) { return a.prober(s) },
 		Warn:   func(err error) { a.warnf("%v", err) },
 	}
-	o.Named = (&browser{app: a, catalog: catalog.Catalog{Root: o.Root, Warn: o.Warn}}).named
+	o.Named = func(ref string) string { return history.Lookup(history.Names(a.env), o.Root, ref, o.Warn) }
 	if slices.Contains(c.Enable, "all") {
 		o.Enabled = serve.Optional()
 	}
@@ -43,7 +43,8 @@ func (c serveCmd) Run(a *app) error {
 	case o.Root == "":
 		return exit.Usage.Errorf("there is no home folder to find agy's data in; set HOME in the host's entry for this server")
 	}
-	if o.Backups, err = a.backupDir(); err != nil && slices.Contains(o.Enabled, "reset") {
+	o.Backups, err = history.BackupDir(a.env)
+	if err != nil && slices.Contains(o.Enabled, "reset") {
 		return err
 	}
 

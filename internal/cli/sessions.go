@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,14 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strconv"
 	"strings"
-	"time"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
-	"agy-wrap/session"
+	"agy-wrap/internal/history"
 )
 
 type sessionsCmd struct {
@@ -113,18 +110,9 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (a *app) sessionStore() session.Store { return session.Store{Dir: a.env.StateDir()} }
-
 // named returns the id that a session name stands for, or else ref itself.
 func (b *browser) named(ref string) string {
-	if catalog.Exists(b.catalog.Root, ref) {
-		return ref
-	}
-	id, err := b.sessionStore().Lookup(ref)
-	if err != nil {
-		b.catalog.Warn(err)
-	}
-	return cmp.Or(id, ref)
+	return history.Lookup(history.Names(b.env), b.catalog.Root, ref, b.catalog.Warn)
 }
 
 func (b *browser) resolve(ref string) (string, error) {
@@ -175,39 +163,23 @@ type filterFlags struct {
 }
 
 func (f filterFlags) filter(a *app, limit int) (filter catalog.Filter, err error) {
-	if filter.Limit = limit; limit < 0 {
+	if limit < 0 {
 		return filter, exit.Usage.Errorf("--limit: %d is negative; 0 means all", limit)
 	}
+	filter.Limit = limit
 	if f.Workspace != "" {
-		if filter.Workspace, err = filepath.Abs(a.env.ExpandHome(f.Workspace)); err != nil {
+		filter.Workspace, err = filepath.Abs(a.env.ExpandHome(f.Workspace))
+		if err != nil {
 			return filter, err
 		}
 	}
-	if filter.Since, err = parseAge("--since", f.Since); err != nil {
-		return filter, err
+	filter.Since, err = history.ParseAge(f.Since)
+	if err != nil {
+		return filter, exit.Usage.Errorf("--since: %w", err)
 	}
-	filter.Before, err = parseAge("--before", f.Before)
-	return filter, err
-}
-
-func parseAge(flag, value string) (time.Time, error) {
-	if value == "" {
-		return time.Time{}, nil
+	filter.Before, err = history.ParseAge(f.Before)
+	if err != nil {
+		return filter, exit.Usage.Errorf("--before: %w", err)
 	}
-	stamp := strings.Replace(strings.TrimSpace(value), " ", "T", 1)
-	for _, layout := range [...]string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339} {
-		if t, err := time.ParseInLocation(layout, stamp, time.Local); err == nil {
-			return t, nil
-		}
-	}
-	if age, err := time.ParseDuration(stamp); err == nil && age >= 0 {
-		return time.Now().Add(-age), nil
-	}
-	for unit, days := range map[string]int{"d": 1, "w": 7} {
-		count, ok := strings.CutSuffix(strings.ToLower(stamp), unit)
-		if n, err := strconv.ParseUint(count, 10, 16); ok && err == nil {
-			return time.Now().AddDate(0, 0, -days*int(n)), nil
-		}
-	}
-	return time.Time{}, exit.Usage.Errorf("%s: %q is neither an age such as 12h, 7d or 2w nor a date such as 2026-06-28", flag, value)
+	return filter, nil
 }

@@ -5,31 +5,22 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/history"
 	"agy-wrap/internal/text"
 	"agy-wrap/session"
 )
-
-// backupDir returns the folder of the conversations that were reset.
-func (a *app) backupDir() (string, error) {
-	if dir := a.env.StateDir(); dir != "" {
-		return filepath.Join(dir, "backups"), nil
-	}
-	return "", exit.Usage.Errorf("there is no state folder to keep backups in; set HOME or XDG_STATE_HOME")
-}
 
 type sessionsResetCmd struct {
 	Conversation string `arg:"" help:"An id, the start of one, a session name, or last."`
 }
 
 func (c sessionsResetCmd) Run(a *app, sessions *sessionsCmd) error {
-	dir, err := a.backupDir()
+	dir, err := history.BackupDir(a.env)
 	if err != nil {
 		return err
 	}
@@ -64,7 +55,7 @@ type sessionsRestoreCmd struct {
 }
 
 func (c sessionsRestoreCmd) Run(a *app, sessions *sessionsCmd) error {
-	dir, err := a.backupDir()
+	dir, err := history.BackupDir(a.env)
 	if err != nil {
 		return err
 	}
@@ -76,7 +67,7 @@ func (c sessionsRestoreCmd) Run(a *app, sessions *sessionsCmd) error {
 		if c.Conversation == "" {
 			return b.listBackups(backups)
 		}
-		backup, err := chooseBackup(backups, b.named(c.Conversation), b.catalog.Root)
+		backup, err := history.ChooseBackup(backups, b.named(c.Conversation), b.catalog.Root)
 		if err != nil {
 			return err
 		} else if backup.Root != b.catalog.Root && sessions.Root == "" {
@@ -88,7 +79,7 @@ func (c sessionsRestoreCmd) Run(a *app, sessions *sessionsCmd) error {
 			return err
 		}
 		// A host that still sends this id must get this conversation again.
-		if err := b.sessionStore().Unlink(backup.ID); err != nil {
+		if err := history.Names(a.env).Unlink(backup.ID); err != nil {
 			a.warnf("%v", err)
 		}
 		if b.json {
@@ -97,24 +88,6 @@ func (c sessionsRestoreCmd) Run(a *app, sessions *sessionsCmd) error {
 		_, err = fmt.Fprintf(b.stdout, "Restored %s to %s\n", backup.ID, text.Line(b.catalog.Root))
 		return err
 	})
-}
-
-// chooseBackup returns the newest backup that ref names, preferring those of root.
-func chooseBackup(backups []session.Backup, ref, root string) (session.Backup, error) {
-	matches := slices.DeleteFunc(slices.Clone(backups), func(b session.Backup) bool { return b.ID != ref })
-	if len(matches) == 0 {
-		matches = slices.DeleteFunc(backups, func(b session.Backup) bool {
-			return ref != "last" && !strings.HasPrefix(filepath.Base(b.Path), ref)
-		})
-	}
-	if len(matches) == 0 {
-		return session.Backup{}, exit.Usage.Errorf("no backup of %q; agy-wrap sessions restore lists them", ref)
-	}
-	chosen := matches[max(slices.IndexFunc(matches, func(b session.Backup) bool { return b.Root == root }), 0)]
-	if i := slices.IndexFunc(matches, func(b session.Backup) bool { return b.ID != chosen.ID }); i >= 0 && ref != "last" {
-		return session.Backup{}, exit.Usage.Errorf("%q starts both %s and %s; give more of it", ref, chosen.ID, matches[i].ID)
-	}
-	return chosen, nil
 }
 
 func (b *browser) listBackups(backups []session.Backup) error {
@@ -135,7 +108,7 @@ type sessionsForgetCmd struct {
 }
 
 func (c sessionsForgetCmd) Run(a *app, sessions *sessionsCmd) error {
-	forgotten, err := a.sessionStore().Forget(c.Name)
+	forgotten, err := history.Names(a.env).Forget(c.Name)
 	switch {
 	case err != nil:
 		return err
