@@ -1,4 +1,4 @@
-package cli
+package complete
 
 import (
 	"context"
@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
-	"agy-wrap/session"
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/history"
 )
 
 // offerConversations offers the latest ids, or as many as a Tab can wait for.
-func (a *app) offerConversations() offer {
+func (l commandLine) offerConversations() offer {
 	const latest, patience = 50, 2 * time.Second
 	o := offerOf()
-	root := a.home().Data
+	root := agy.FindHome(l.Env, l.args).Data
 	if root == "" {
 		return o
 	}
@@ -27,8 +28,8 @@ func (a *app) offerConversations() offer {
 	return o
 }
 
-func (a *app) offerSessionNames() offer {
-	names, _ := session.Store{Dir: a.env.StateDir()}.Names()
+func (l commandLine) offerSessionNames() offer {
+	names, _ := history.Names(l.Env).Names()
 	o := offerOf()
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		o.add(name, "session")

@@ -1,4 +1,4 @@
-package cli
+package complete
 
 import (
 	"cmp"
@@ -41,25 +41,37 @@ func offerOf(words ...string) offer {
 
 func (o *offer) add(word, about string) { o.choices = append(o.choices, candidate{word, about}) }
 
-// offer returns what may be typed as current after the words before. It reads
-// caches and agy's files, and never runs agy: a Tab must answer at once.
-func (a *app) offer(before []string, current string) offer {
-	s := settings.New()
-	a.args, a.flags = agy.Parse(before, s.Arity)
-	_ = s.Load(a.flags, a.env) // A line that is being typed is often wrong.
+// A commandLine is the words before the cursor.
+type commandLine struct {
+	Completer
+	// args holds agy's arguments, and flags the wrapper's.
+	args     *agy.Args
+	flags    []agy.Flag
+	settings *settings.Settings
+}
 
+func (c Completer) parse(words []string) commandLine {
+	s := settings.New()
+	args, flags := agy.Parse(words, s.Arity)
+	_ = s.Load(flags, c.Env) // A line that is being typed is often wrong.
+	return commandLine{c, args, flags, s}
+}
+
+// offer returns what may be typed as the next word, which starts with current.
+func (l commandLine) offer(current string) offer {
 	flag, _, attached := strings.Cut(current, "=")
 	attached = attached && strings.HasPrefix(flag, "-")
 	var o offer
-	switch command := a.args.Subcommand(); {
-	case isCommand(command):
-		o = a.offerInCommand(s, flag, attached)
+	command := l.args.Subcommand()
+	switch {
+	case childNamed(l.Commands, command) != nil:
+		o = l.offerInCommand(flag, attached)
 	case command != "":
-		return offerInAgyCommand(a.args.Rest)
+		return offerInAgyCommand(l.args.Rest)
 	case attached:
-		o = a.offerValue(s, strings.TrimLeft(flag, "-"))
+		o = l.offerValue(strings.TrimLeft(flag, "-"))
 	default:
-		o = a.offerAtTop(s, current)
+		o = l.offerAtTop(current)
 	}
 	if attached {
 		o.prefix = flag + "="
@@ -67,23 +79,21 @@ func (a *app) offer(before []string, current string) offer {
 	return o
 }
 
-func (a *app) offerAtTop(s *settings.Settings, current string) offer {
-	for _, f := range slices.Concat(a.args.Flags, a.flags) {
+func (l commandLine) offerAtTop(current string) offer {
+	for _, f := range slices.Concat(l.args.Flags, l.flags) {
 		if f.Open {
-			return a.offerValue(s, f.Name)
+			return l.offerValue(f.Name)
 		}
 	}
 	o := offerOf()
 	if !strings.HasPrefix(current, "-") {
-		if parser, err := a.parser(); err == nil {
-			o = offerCommands(parser.Model.Node)
-		}
+		o = offerCommands(l.Commands)
 		for _, name := range agy.Subcommands() {
 			o.add(name, "agy's command")
 		}
 		return o
 	}
-	for _, setting := range s.All() {
+	for _, setting := range l.settings.All() {
 		o.add("--"+setting.Name, setting.Help)
 	}
 	for _, f := range agy.Flags() {
@@ -97,18 +107,18 @@ func (a *app) offerAtTop(s *settings.Settings, current string) offer {
 }
 
 // offerValue offers the values of one of agy's flags or of a setting.
-func (a *app) offerValue(s *settings.Settings, flag string) offer {
+func (l commandLine) offerValue(flag string) offer {
 	switch flag {
 	case "model":
-		return a.offerModels(s)
+		return l.offerModels()
 	case "effort":
 		return offerOf(effort.HostLevels()...)
 	case "conversation", "resume", "r":
-		return a.offerConversations()
+		return l.offerConversations()
 	case "session":
-		return a.offerSessionNames()
+		return l.offerSessionNames()
 	case "profile":
-		return offerOf(settings.ProfileNames(a.env)...)
+		return offerOf(settings.ProfileNames(l.Env)...)
 	case "mode":
 		return offerOf("accept-edits", "auto", "plan")
 	case "output-format":
@@ -122,7 +132,7 @@ func (a *app) offerValue(s *settings.Settings, flag string) offer {
 	case "json-schema", "log-file", "settings":
 		return offer{kind: offerFiles}
 	}
-	for _, setting := range s.All() {
+	for _, setting := range l.settings.All() {
 		if setting.Name == flag {
 			return offerByPlaceholder(setting.Arg, setting.Choices)
 		}
@@ -140,9 +150,8 @@ func offerByPlaceholder(placeholder string, choices []string) offer {
 	return offerOf(choices...)
 }
 
-func (a *app) offerModels(s *settings.Settings) offer {
-	p, _ := a.prober(s)
-	models := p.CachedModels().Models
+func (l commandLine) offerModels() offer {
+	models := l.Prober(l.args, l.settings).CachedModels().Models
 	if len(models) == 0 {
 		models = effort.Builtin()
 	}
@@ -153,7 +162,7 @@ func (a *app) offerModels(s *settings.Settings) offer {
 			o.add(f.ID+"-"+string(level), f.Label)
 		}
 		for _, alias := range f.Aliases {
-			if _, overridden := s.Aliases[alias]; overridden {
+			if _, overridden := l.settings.Aliases[alias]; overridden {
 				continue
 			}
 			o.add(alias, f.ID)
@@ -162,8 +171,8 @@ func (a *app) offerModels(s *settings.Settings) offer {
 			}
 		}
 	}
-	for _, alias := range slices.Sorted(maps.Keys(s.Aliases)) {
-		o.add(alias, s.Aliases[alias])
+	for _, alias := range slices.Sorted(maps.Keys(l.settings.Aliases)) {
+		o.add(alias, l.settings.Aliases[alias])
 	}
 	return o
 }
@@ -194,22 +203,19 @@ func offerCommands(node *kong.Node) offer {
 
 // offerInCommand follows the words through the wrapper's own commands. current
 // ends before its "=" if a value is attached.
-func (a *app) offerInCommand(s *settings.Settings, current string, attached bool) offer {
-	parser, err := a.parser()
-	if err != nil {
-		return offerOf()
-	}
-	node, positionals := parser.Model.Node, 0
+func (l commandLine) offerInCommand(current string, attached bool) offer {
+	node := l.Commands
+	positionals := 0
 	var open *kong.Flag
-	for _, word := range a.args.Rest {
-		child := slices.IndexFunc(node.Children, func(c *kong.Node) bool { return c.Name == word })
+	for _, word := range l.args.Rest {
+		child := childNamed(node, word)
 		switch {
 		case open != nil:
 			open = nil
 		case strings.HasPrefix(word, "-"):
 			open = valuedFlag(node, word)
-		case child >= 0:
-			node = node.Children[child]
+		case child != nil:
+			node = child
 		default:
 			positionals++
 		}
@@ -219,7 +225,7 @@ func (a *app) offerInCommand(s *settings.Settings, current string, attached bool
 	}
 	switch {
 	case open != nil:
-		return a.offerArgument(s, open.Value, open.PlaceHolder)
+		return l.offerArgument(open.Value, open.PlaceHolder)
 	case attached:
 		return offerOf()
 	case strings.HasPrefix(current, "-"):
@@ -229,14 +235,26 @@ func (a *app) offerInCommand(s *settings.Settings, current string, attached bool
 		}
 		return o
 	case positionals < len(node.Positional):
-		return a.offerArgument(s, node.Positional[positionals], "")
+		return l.offerArgument(node.Positional[positionals], "")
 	}
 	return offerCommands(node)
 }
 
+// childNamed returns node's subcommand of that name, or nil.
+func childNamed(node *kong.Node, name string) *kong.Node {
+	for _, child := range node.Children {
+		if child.Name == name {
+			return child
+		}
+	}
+	return nil
+}
+
+// valuedFlag returns the flag that word names if it takes a value, or else nil.
 func valuedFlag(node *kong.Node, word string) *kong.Flag {
 	for _, f := range slices.Concat(node.AllFlags(false)...) {
-		if (word == "--"+f.Name || f.Short != 0 && word == "-"+string(f.Short)) && !f.IsBool() && !f.IsCounter() {
+		named := word == "--"+f.Name || (f.Short != 0 && word == "-"+string(f.Short))
+		if named && !f.IsBool() && !f.IsCounter() {
 			return f
 		}
 	}
@@ -244,20 +262,20 @@ func valuedFlag(node *kong.Node, word string) *kong.Flag {
 }
 
 // offerArgument goes by the name of a command's flag or argument.
-func (a *app) offerArgument(s *settings.Settings, v *kong.Value, placeholder string) offer {
+func (l commandLine) offerArgument(v *kong.Value, placeholder string) offer {
 	switch {
 	case v.Enum != "":
 		return offerOf(v.EnumSlice()...)
 	case v.Flag == nil && v.Name == "conversation":
-		o := a.offerConversations()
-		o.choices = append(o.choices, a.offerSessionNames().choices...)
+		o := l.offerConversations()
+		o.choices = append(o.choices, l.offerSessionNames().choices...)
 		o.add("last", "the latest conversation")
 		return o
 	case v.Flag == nil && v.Name == "name":
-		return a.offerSessionNames()
+		return l.offerSessionNames()
 	}
 	if o := offerByPlaceholder(cmp.Or(placeholder, v.Name), nil); o.kind != offerWords {
 		return o
 	}
-	return a.offerValue(s, v.Name)
+	return l.offerValue(v.Name)
 }
