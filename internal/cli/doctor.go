@@ -7,7 +7,6 @@ import (
 
 	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/doctor"
-	"agy-wrap/internal/policy"
 	"agy-wrap/internal/text"
 )
 
@@ -17,12 +16,10 @@ type doctorCmd struct {
 }
 
 func (c doctorCmd) Run(a *app) error {
-	exam := doctor.Exam{Env: a.env, Self: a.self, Args: a.args}
+	exam := doctor.Exam{Env: a.env, Self: a.self, Args: a.args, Live: c.Live}
+	exam.Note = func(message string) { a.say("note", message) }
 	exam.Settings, exam.SettingsErr = a.settings()
 	exam.Agy, exam.AgyErr = a.prober(exam.Settings)
-	if c.Live {
-		exam.Live = func() ([]policy.Proof, error) { return a.doctorLive(exam.Settings, exam.Agy.Path) }
-	}
 	report := exam.Run(context.Background())
 	var err error
 	if c.JSON {

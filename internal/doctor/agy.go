@@ -153,20 +153,6 @@ func (e Exam) flags(said answers) (checks []Check) {
 	return checks
 }
 
-func (e Exam) live(said answers) (Check, []policy.Proof) {
-	if e.SettingsErr != nil || said.versionErr != nil || said.modelsErr != nil {
-		return Fail.found("no turn was tried").fix("it needs a readable config and an agy that is signed in, and cannot be a dry run"), nil
-	}
-	proofs, err := e.Live()
-	switch {
-	case err != nil:
-		return Fail.explained(err.Error(), "put that right, then run: agy-wrap doctor --live"), proofs
-	case slices.ContainsFunc(proofs, func(p policy.Proof) bool { return !p.OK }):
-		return Fail.found("this agy did not pass every proof").fix("try again; if it fails again, do without only-tools and approve, or %s", updateAgy), proofs
-	}
-	return OK.found("this agy passed %s", view.Counted(len(proofs), "proof")), proofs
-}
-
 func (e Exam) hooks() Check {
 	used := e.inUse("only-tools", "approve")
 	switch {

@@ -1,5 +1,5 @@
 // Package doctor examines an installation and says how to fix what it finds.
-// It writes nothing, and it asks agy anew whatever is cached.
+// Apart from the live check it writes nothing, and asks agy anew whatever is cached.
 package doctor
 
 import (
@@ -56,12 +56,14 @@ type Exam struct {
 	// Agy asks the real agy, unless AgyErr says why there is none.
 	Agy    probe.Prober
 	AgyErr error
-	// Live, if set, runs the check that spends real turns.
-	Live func() ([]policy.Proof, error)
+	// Live adds the check that spends real turns, which tells Note what it is about to do.
+	Live bool
+	Note func(message string)
 }
 
 // Run does every check.
 func (e Exam) Run(ctx context.Context) Report {
+	withCache := e.Agy
 	e.Agy.CacheDir = ""
 	said := e.askAgy(ctx)
 	r := Report{Checks: slices.Concat(
@@ -74,9 +76,9 @@ func (e Exam) Run(ctx context.Context) Report {
 		named("conversations", e.conversations(ctx)),
 		named("leftovers", e.leftovers()...),
 	)}
-	if e.Live != nil {
+	if e.Live {
 		var check Check
-		check, r.Proofs = e.live(said)
+		check, r.Proofs = e.live(ctx, withCache, said)
 		r.Checks = append(r.Checks, named("live", check)...)
 	}
 	r.Checks = append(r.Checks, named("hooks", e.hooks())...)
