@@ -71,6 +71,10 @@ func (e Exam) planLive(p probe.Prober) (policy.Live, error) {
 	if state == "" {
 		return policy.Live{}, errors.New("there is no folder to record the check in; set HOME or XDG_STATE_HOME")
 	}
+	// p leaves a bad proxy out of agy's environment, so the turns would bypass it.
+	if _, err := policy.ProxyURL(e.Settings); err != nil {
+		return policy.Live{}, err
+	}
 	saved, err := config.Saved(e.home().Settings())
 	if err != nil {
 		return policy.Live{}, err

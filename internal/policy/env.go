@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"runtime"
@@ -70,15 +69,12 @@ func Environment(s *settings.Settings, env environ.Env, agySettings *config.Read
 		env = env.With(UpdateVariable, "true")
 		notes.Change("set "+UpdateVariable+" to true", "agy knows no other word for it")
 	}
-	if s.Proxy == "" {
-		return env, nil
-	}
-	env, err := withProxy(env, s.Proxy)
-	if err != nil {
-		return env, fmt.Errorf("%s: %w", s.Named("proxy"), err)
+	proxy, err := ProxyURL(s)
+	if err != nil || proxy == "" {
+		return env, err
 	}
 	notes.Change("set the proxy variables, with loopback exempt", "proxy is set by "+s.Origin("proxy").Where())
-	return env, nil
+	return withProxy(env, proxy), nil
 }
 
 // A Filter decides which variables agy gets.
@@ -146,22 +142,32 @@ func looksSecret(name string) bool {
 	return false
 }
 
-// withProxy returns env with the proxy variables set. Loopback is exempt,
-// because agy talks to a server of its own there.
-func withProxy(env environ.Env, proxy string) (environ.Env, error) {
+// ProxyURL returns the setting proxy as a URL with a scheme, or "" if it is not set.
+func ProxyURL(s *settings.Settings) (string, error) {
+	proxy := s.Proxy
+	if proxy == "" {
+		return "", nil
+	}
 	if !strings.Contains(proxy, "://") {
 		proxy = "http://" + proxy
 	}
-	// The error leaves the value out: it may hold a password.
-	if u, err := url.Parse(proxy); err != nil || u.Hostname() == "" || !listed(" http https socks5 socks5h ", u.Scheme) {
-		return env, errors.New("not the URL of a proxy; write http://HOST:PORT, or https or socks5")
+	u, err := url.Parse(proxy)
+	if err != nil || u.Hostname() == "" || !listed(" http https socks5 socks5h ", u.Scheme) {
+		// The error leaves the value out: it may hold a password.
+		return "", fmt.Errorf("%s: not the URL of a proxy; write http://HOST:PORT, or https or socks5", s.Named("proxy"))
 	}
+	return proxy, nil
+}
+
+// withProxy returns env with the proxy variables set. Loopback is exempt,
+// because agy talks to a server of its own there.
+func withProxy(env environ.Env, proxy string) environ.Env {
 	exempt := strings.FieldsFunc(env.Get("NO_PROXY")+","+env.Get("no_proxy"), func(r rune) bool { return r == ',' || r == ' ' })
 	noProxy := strings.Join(config.Union(exempt, []string{"localhost", "127.0.0.1", "::1"}), ",")
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
 		env = env.With(strings.ToLower(name), proxy).With(name, proxy)
 	}
-	return env.With("no_proxy", noProxy).With("NO_PROXY", noProxy), nil
+	return env.With("no_proxy", noProxy).With("NO_PROXY", noProxy)
 }
 
 // hasAPIKey reports whether [Filter.APIKey] makes a difference to env.
