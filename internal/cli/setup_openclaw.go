@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/policy"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup/openclaw"
 	"agy-wrap/internal/text"
@@ -37,25 +32,6 @@ type setupOpenClawReport struct {
 	Models      []string `json:"models"`
 	Notes       []string `json:"notes"`
 	DryRun      bool     `json:"dry_run"`
-}
-
-// permissionsMeaning says what a mode lets a chat do, or "" if there is no such mode.
-func permissionsMeaning(mode string) string {
-	const unattended = "What they would ask you about is refused; OpenClaw's tools need the allow rule mcp(agy-wrap/*)."
-	switch mode {
-	case "skip":
-		return "agy asks nobody. Whoever can message this OpenClaw, and any page or file\n" +
-			"that the model reads, can have it run any command and read, change or delete any\n" +
-			"file as your user. OpenClaw's tool policy, approvals and sandbox do not cover\n" +
-			"agy's own tools. For less, give --permissions sandbox, settings or read-only."
-	case "sandbox":
-		return "agy's own settings decide, and its sandbox restricts commands but not edits.\n" + unattended
-	case "settings":
-		return "agy's own settings decide.\n" + unattended
-	case "read-only":
-		return "agy may read files and the web, but not write, run commands or call\nOpenClaw's tools. This needs agy " + agy.SettingsFlag.Since().String() + "."
-	}
-	return ""
 }
 
 func (c setupOpenClawCmd) Run(a *app) error {
@@ -100,67 +76,19 @@ func (c setupOpenClawCmd) Run(a *app) error {
 }
 
 func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Host, report *setupOpenClawReport) (*openclaw.Change, error) {
-	if a.self == "" {
-		return nil, errors.New("the path of this binary cannot be found")
-	}
-	installed, err := host.Installed()
+	req := openclaw.Request{Settings: s, Self: a.self, Permissions: c.Permissions, GeminiDir: a.args.Get("gemini_dir")}
+	req.Agy, req.AgyErr = a.prober(s)
+	req.Agy.Offline = report.DryRun
+	plugin, err := host.Choose(req, a.warnf)
 	if err != nil {
 		return nil, err
 	}
-	if s.Origin("permissions").Source == settings.Flag {
-		c.Permissions = cmp.Or(c.Permissions, s.Permissions)
+	report.Permissions = plugin.Permissions
+	report.ExactTools = plugin.ExactTools
+	for _, model := range plugin.Models {
+		report.Models = append(report.Models, openclaw.Provider+"/"+model.ID)
 	}
-	// The plugin's flags outrank the config file, so they must not be laxer unasked.
-	p := openclaw.Plugin{Command: a.self, Permissions: cmp.Or(c.Permissions, installed.Permissions, s.Permissions, "skip"), EnvMode: "google"}
-	if s.Env != "inherit" {
-		p.EnvMode = s.Env
-	}
-	if permissionsMeaning(p.Permissions) == "" {
-		return nil, fmt.Errorf("--permissions: there is no mode %q; use skip, sandbox, settings or read-only", p.Permissions)
-	}
-	if report.DryRun {
-		s.DryRun = "text" // Probes then read their cache, and run nothing.
-	}
-	prober, err := a.prober(s)
-	if err != nil {
-		a.warnf("turns will fail until agy is found: %v", err)
-	}
-	p.ExactTools = policy.Proven(a.env.StateDir(), prober)
-	if p.Args, p.Env, err = a.pinnedSettings(s, prober.Path); err != nil {
-		return nil, err
-	}
-	list := a.families(s, false)
-	if list.Source == "built-in" && prober.Path != "" && !report.DryRun {
-		a.warnf("OpenClaw gets the built-in list of models, which may differ from your account's; run this again once agy is signed in: %s", list.Error)
-	}
-	for _, f := range list.Families {
-		p.Models = append(p.Models, openclaw.Model{ID: f.ID, Name: cmp.Or(f.Label, f.ID), Thinks: len(f.Levels) > 0, Images: f.Images != nil && *f.Images})
-		report.Models = append(report.Models, openclaw.Provider+"/"+f.ID)
-	}
-	report.Permissions, report.ExactTools = p.Permissions, p.ExactTools
-	return host.Install(p)
-}
-
-// pinnedSettings returns the arguments and variables that lead a gateway to the
-// agy and the config that setup sees. As a service it has another environment.
-func (a *app) pinnedSettings(s *settings.Settings, agy string) (args []string, env map[string]string, err error) {
-	env = map[string]string{}
-	if from := s.Origin("agy").Source; agy != "" && from != settings.File && from != settings.Profile {
-		env["AGY_WRAP_AGY"] = agy
-	}
-	if s.File != "" && (a.env.Get("AGY_WRAP_CONFIG") != "" || a.env.Get("XDG_CONFIG_HOME") != "") {
-		if env["AGY_WRAP_CONFIG"], err = filepath.Abs(s.File); err != nil {
-			return nil, nil, err
-		}
-	}
-	if s.Profile != "" {
-		env["AGY_WRAP_PROFILE"] = s.Profile
-	}
-	if dir := a.args.Get("gemini_dir"); dir != "" {
-		dir, err = filepath.Abs(a.env.ExpandHome(dir))
-		args = []string{"--gemini_dir", dir}
-	}
-	return args, env, err
+	return host.Install(plugin)
 }
 
 func editLines(edits []openclaw.Edit) string {
@@ -229,5 +157,5 @@ Models: %s
 Your default model is as it was. To use agy:
   openclaw gateway restart
   openclaw models set %s    # or, in one chat: /model %s
-`, r.Permissions, permissionsMeaning(r.Permissions), caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
+`, r.Permissions, openclaw.PermissionsMeaning(r.Permissions), caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
 }

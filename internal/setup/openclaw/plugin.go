@@ -57,8 +57,8 @@ type Model struct {
 	Thinks, Images bool
 }
 
-// settings is the only way by which values reach the plugin's code.
-type settings struct {
+// pluginSettings is the only way by which values reach the plugin's code.
+type pluginSettings struct {
 	Format      int               `json:"format"`
 	Command     string            `json:"command"`
 	Args        []string          `json:"args"`
@@ -110,7 +110,7 @@ type file struct {
 // first because they mark the folder as ours, and the manifest last because
 // OpenClaw loads nothing without it.
 func (p Plugin) files() []file {
-	s := settings{
+	s := pluginSettings{
 		Format: format, Command: p.Command, Args: append([]string{}, p.Args...), Env: p.Env,
 		Permissions: p.Permissions, ExactTools: p.ExactTools,
 		TurnArgs: []string{
