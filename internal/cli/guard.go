@@ -8,7 +8,7 @@ import (
 
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/policy/guard"
-	"agy-wrap/internal/settings"
+	"agy-wrap/internal/setup"
 	"agy-wrap/internal/text"
 )
 
@@ -56,25 +56,9 @@ func (c setupGuardCmd) install(a *app, dir string) (changed bool, err error) {
 	if err != nil {
 		return false, exit.Usage.Wrap(err)
 	}
-	var flags []string
-	for _, level := range [...]struct {
-		name  string
-		given *int
-		value *int64
-	}{{"context-warn", c.Warn, &s.ContextWarn}, {"context-urgent", c.Urgent, &s.ContextUrgent}} {
-		if level.given != nil {
-			*level.value = int64(*level.given)
-		}
-		if *level.value < 1 || *level.value > 100 {
-			return false, exit.Usage.Errorf("--%s: %d is not a percentage from 1 to 100", level.name, *level.value)
-		}
-		// As a setting, the flag may also stand before the command.
-		if level.given != nil || s.Origin(level.name).Source == settings.Flag {
-			flags = append(flags, fmt.Sprintf("--%s=%d", level.name, *level.value))
-		}
-	}
-	if s.ContextWarn > s.ContextUrgent {
-		return false, exit.Usage.Errorf("context-warn (%d) is above context-urgent (%d); lower the one or raise the other", s.ContextWarn, s.ContextUrgent)
+	flags, err := setup.GuardFlags(s, c.Warn, c.Urgent)
+	if err != nil {
+		return false, err
 	}
 	return guard.Install(dir, a.self, flags)
 }

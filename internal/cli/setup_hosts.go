@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
-	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup"
@@ -134,7 +132,7 @@ func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Insta
 	if err != nil {
 		return err
 	}
-	in, err := a.installation(s)
+	in, err := setup.FindInstallation(s, a.env, a.self, a.warnf)
 	if err != nil {
 		return err
 	}
@@ -159,28 +157,4 @@ func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Insta
 		return a.printJSON(r)
 	}
 	return a.printScript(comments, lines...)
-}
-
-// installation finds what a host must be told, and warns of what it will miss.
-func (a *app) installation(s *settings.Settings) (in setup.Installation, err error) {
-	in = setup.Installation{Wrapper: setup.LastingPath(a.env, a.self), Config: cmp.Or(s.File, settings.DefaultFile(a.env))}
-	switch {
-	case in.Wrapper == "":
-		return in, errors.New("the path of this binary cannot be found")
-	case in.Config == "":
-		return in, exit.Usage.Errorf("there is no home folder to keep the config file in; set HOME or %s", settings.ConfigVariable)
-	}
-	for _, setting := range s.All() {
-		switch {
-		case setting.Origin.Source < settings.Variable || setting.Name == "agy" || setting.Name == "dry-run":
-		case setting.Name == "profile":
-			in.Profile = s.Profile
-		default:
-			a.warnf("%s is not among these settings; to apply it to the host, set %s in %s", setting.Origin.Where(), setting.Name, in.Config)
-		}
-	}
-	// An outdated shim does not look like this binary, but is no agy either.
-	shim, _ := setup.NewShim(a.env, a.self)
-	in.Agy, err = agy.Finder{Env: a.env, Self: a.self, Skip: []string{shim.Path}}.Find(s.Agy)
-	return in, err
 }

@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/setup"
 	"agy-wrap/internal/text"
-	"agy-wrap/mcpbridge"
 )
 
 type setupMCPCmd struct {
@@ -16,64 +15,34 @@ type setupMCPCmd struct {
 }
 
 type setupMCPReport struct {
-	File string `json:"file"`
-	// Action is add, update, remove or none.
-	Action string `json:"action"`
-	// Command is the program that the entry names, or named until its removal.
-	Command string `json:"command"`
-	// Swept is whether a killed run's servers were in the file.
-	Swept  bool `json:"swept"`
+	setup.RelayChange
 	DryRun bool `json:"dry_run"`
 }
 
 func (c setupMCPCmd) Run(a *app) error {
-	file := mcpbridge.File{Path: a.home().MCPConfig()}
-	if file.Path == "" {
+	path := a.home().MCPConfig()
+	if path == "" {
 		return exit.Usage.Errorf("there is no home folder to find agy's MCP config in; set HOME or give --gemini_dir")
 	}
 	// The wrapper's own --dry-run may stand before the command.
 	s, _ := a.settings()
-	entry, err := file.Entry()
+	change, err := setup.PlanRelay(path, a.self, c.Remove)
 	if err != nil {
 		return err
 	}
-	report := setupMCPReport{File: file.Path, Action: "none", Command: a.self, Swept: file.Abandoned(), DryRun: c.DryRun || s.DryRun != "off"}
-	switch {
-	case c.Remove:
-		if report.Command = entry.Command; entry.Installed {
-			report.Action = "remove"
-		}
-	case a.self == "":
-		return errors.New("the path of this binary cannot be found")
-	case !entry.Installed:
-		report.Action = "add"
-	case entry.Command != a.self:
-		report.Action = "update"
-	}
+	report := setupMCPReport{RelayChange: change, DryRun: c.DryRun || s.DryRun != "off"}
 	if !report.DryRun {
-		if err := report.apply(file); err != nil {
+		if err := change.Apply(); err != nil {
 			return err
 		}
 	}
-	if entry.Disabled && !c.Remove {
+	if change.Disabled && !c.Remove {
 		a.warnf(`the entry has "disabled": true, so agy does not start it`)
 	}
 	if c.JSON {
 		return a.printJSON(report)
 	}
 	_, err = fmt.Fprintln(a.stdout, text.Harmless(report.sentence(c.Remove)))
-	return err
-}
-
-func (r setupMCPReport) apply(file mcpbridge.File) error {
-	if err := file.Sweep(); err != nil || r.Action == "none" {
-		return err
-	}
-	if r.Action == "remove" {
-		_, err := file.Uninstall()
-		return err
-	}
-	_, err := file.Install(r.Command)
 	return err
 }
 

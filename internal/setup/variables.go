@@ -1,12 +1,15 @@
 package setup
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/exit"
 	"agy-wrap/internal/settings"
 )
 
@@ -15,6 +18,31 @@ type Installation struct {
 	Wrapper, Agy, Config string
 	// Profile may be "".
 	Profile string
+}
+
+// FindInstallation returns the installation of the binary self. It warns of the
+// settings from flags and variables, which a host would not get.
+func FindInstallation(s *settings.Settings, env environ.Env, self string, warnf func(format string, args ...any)) (in Installation, err error) {
+	in = Installation{Wrapper: LastingPath(env, self), Config: cmp.Or(s.File, settings.DefaultFile(env))}
+	switch {
+	case in.Wrapper == "":
+		return in, errors.New("the path of this binary cannot be found")
+	case in.Config == "":
+		return in, exit.Usage.Errorf("there is no home folder to keep the config file in; set HOME or %s", settings.ConfigVariable)
+	}
+	for _, setting := range s.All() {
+		switch {
+		case setting.Origin.Source < settings.Variable || setting.Name == "agy" || setting.Name == "dry-run":
+		case setting.Name == "profile":
+			in.Profile = s.Profile
+		default:
+			warnf("%s is not among these settings; to apply it to the host, set %s in %s", setting.Origin.Where(), setting.Name, in.Config)
+		}
+	}
+	// An outdated shim does not look like this binary, but is no agy either.
+	shim, _ := NewShim(env, self)
+	in.Agy, err = agy.Finder{Env: env, Self: self, Skip: []string{shim.Path}}.Find(s.Agy)
+	return in, err
 }
 
 func (in Installation) variables(command string) []Variable {
