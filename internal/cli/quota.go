@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -16,9 +14,6 @@ import (
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/text"
 )
-
-// belowMinimum is also the code of the verdict "quota" under --check.
-const belowMinimum exit.Code = 10
 
 type quotaCmd struct {
 	Group   string  `placeholder:"WORD" help:"Only the groups whose name or description has this word, such as gemini."`
@@ -63,39 +58,8 @@ func (c quotaCmd) Run(a *app) error {
 	if err != nil || c.Min == nil {
 		return err
 	}
-	return checkMinimum(report, minimum, now)
+	return report.CheckMinimum(minimum, now)
 }
-
-func checkMinimum(report quota.Report, minimum float64, now time.Time) error {
-	judged := false
-	for _, g := range report.Groups {
-		for _, w := range g.Windows {
-			left, ok := report.Left(w, now)
-			if ok && percentLeft(left) < minimum {
-				return belowMinimum.Errorf("%s has %s of its %s window left, less than %v%%", g.Name, wholePercent(left), windowName(w), minimum)
-			}
-			judged = judged || ok || w.Disabled
-		}
-	}
-	if !judged {
-		return errors.New("agy gave no figure to compare with --min")
-	}
-	return nil
-}
-
-// percentLeft rounds away the error of agy's 32-bit fractions, in which 35% is
-// 0.3499999940.
-func percentLeft(fraction float64) float64 { return math.Round(fraction*1e6) / 1e4 }
-
-// wholePercent rounds down, so that it never promises more than is there.
-func wholePercent(fraction float64) string {
-	if p := percentLeft(fraction); p == 0 || p >= 1 {
-		return strconv.Itoa(int(p)) + "%"
-	}
-	return "<1%"
-}
-
-func windowName(w quota.Window) string { return text.Line(cmp.Or(w.Window, w.Name, w.ID)) }
 
 func (a *app) printQuota(report quota.Report, now time.Time) error {
 	const barWidth = 20
@@ -109,7 +73,7 @@ func (a *app) printQuota(report quota.Report, now time.Time) error {
 		for _, w := range g.Windows {
 			state := "unknown"
 			if left, ok := report.Left(w, now); ok {
-				state = fmt.Sprintf("%s %4s left", screen.Paint(quotaColor(left), view.Bar(left, barWidth)), wholePercent(left))
+				state = fmt.Sprintf("%s %4s left", screen.Paint(quotaColor(left), view.Bar(left, barWidth)), quota.WholePercent(left))
 			} else if w.Disabled {
 				state = "disabled"
 			}
@@ -121,7 +85,7 @@ func (a *app) printQuota(report quota.Report, now time.Time) error {
 					state += "  reset at " + at
 				}
 			}
-			fmt.Fprintf(table, "  %s\t%s\n", windowName(w), state)
+			fmt.Fprintf(table, "  %s\t%s\n", w.Label(), state)
 		}
 	}
 	return table.Flush()

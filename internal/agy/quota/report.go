@@ -41,6 +41,9 @@ type Window struct {
 	Disabled bool `json:"disabled"`
 }
 
+// Label returns the window's shortest name, safe to print.
+func (w Window) Label() string { return text.Line(cmp.Or(w.Window, w.Name, w.ID)) }
+
 // Left returns the share of the window that is left at now, if that is known
 // and the limit applies. A window that was reset since the report is full.
 func (r Report) Left(w Window, now time.Time) (float64, bool) {
