@@ -17,9 +17,9 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-// TestScript runs testdata/script. Each script has agy-wrap and the stand-in,
+// TestScript runs testdata/script. Each script has agy-wrap and the fake agy,
 // named agy, on PATH (both are in $BIN), $HOME at $WORK/home, agy's data in
-// $DATA, and what the stand-in was given in rec/.
+// $DATA, and what the fake agy was given in rec/.
 func TestScript(t *testing.T) {
 	binaries := testkit.Built(t)
 	testscript.Run(t, testscript.Params{

@@ -131,7 +131,8 @@ func contextLimit(db *database) (int64, error) {
 		return r.message(0).int(10, 2, 5), nil
 	}
 	// That row is written only when a turn ends.
-	if r, err = db.first(smallGenerations + " ORDER BY idx DESC LIMIT 1"); r == nil {
+	r, err = db.first(smallGenerations + " ORDER BY idx DESC LIMIT 1")
+	if r == nil {
 		return 0, err
 	}
 	return count(r.message(0).int(1, 9, 10, 4)), nil

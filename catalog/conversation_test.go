@@ -125,7 +125,8 @@ func TestADamagedWALCostsNoWaitAndNoFile(t *testing.T) {
 			t.Errorf("%s: SQLite was let at agy's own WAL", name)
 		}
 		_, _ = db.first("SELECT idx FROM steps")
-		if check(db.close()); !maps.Equal(before, f.files()) {
+		check(db.close())
+		if !maps.Equal(before, f.files()) {
 			t.Errorf("%s: reading changed agy's files", name)
 		}
 	}

@@ -34,7 +34,8 @@ func TestRecordedFiles(t *testing.T) {
 			c := Catalog{Root: t.TempDir(), Warn: func(err error) { t.Error(err) }}
 			var got answers
 			var path string
-			switch id, _ := want["conversation_id"].(string); want["kind"] {
+			id, _ := want["conversation_id"].(string)
+			switch want["kind"] {
 			case "conversation_db":
 				path = place(t, databasePath(c.Root, id), source)
 				got = databaseAnswers(t, c, id, Catalog{Root: filepath.Dir(filepath.Dir(source))})
@@ -84,7 +85,8 @@ func itemAnswers(t Transcript) answers {
 		if item.Role == RoleThinking {
 			thinking = append(thinking, item.Index)
 		} else if item.Tool != nil {
-			if tools = append(tools, item.Tool.Name); item.Tool.Failed {
+			tools = append(tools, item.Tool.Name)
+			if item.Tool.Failed {
 				failures = append(failures, item.Index)
 			}
 		}
@@ -122,7 +124,8 @@ func databaseAnswers(t *testing.T, c Catalog, id string, original Catalog) answe
 	var checkpoints, calls, generations []answers
 	for r, err := range db.rows("SELECT idx, step_type, status, step_payload FROM steps") {
 		s := decodeStep(r.int(0), must(r, err).int(1), r.int(2), r.message(3))
-		if types, numbers = append(types, r.int(1)), append(numbers, s.modelNumber); r.int(1) == typeCheckpoint {
+		types, numbers = append(types, r.int(1)), append(numbers, s.modelNumber)
+		if r.int(1) == typeCheckpoint {
 			checkpoints = append(checkpoints, answers{"idx": s.index, "intent_only": s.role != RoleCompaction})
 		}
 	}
@@ -131,7 +134,8 @@ func databaseAnswers(t *testing.T, c Catalog, id string, original Catalog) answe
 	for _, call := range ledger.Calls {
 		a := tokens(call.Usage)
 		a["idx"], a["model_enum"], a["type"] = call.Index, numbers[call.Index], "CHECKPOINT"
-		if calls = append(calls, a); types[call.Index] != typePlanner {
+		calls = append(calls, a)
+		if types[call.Index] != typePlanner {
 			continue
 		}
 		a["type"] = "PLANNER_RESPONSE"
@@ -173,7 +177,8 @@ func transcriptAnswers(t *testing.T, c Catalog, id, path string) answers {
 		}
 		err := json.Unmarshal(data, &l)
 		order = append(order, int(whole(l.Index)))
-		if types[l.Type]++; l.Truncated != nil {
+		types[l.Type]++
+		if l.Truncated != nil {
 			truncated[int(whole(l.Index))] = l.Truncated
 		}
 		return err

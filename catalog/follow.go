@@ -38,10 +38,11 @@ func (c Catalog) Follow(ctx context.Context, id string) iter.Seq2[Item, error] {
 					if k.index == previous.index && k.role == previous.role {
 						k.nth = previous.nth + 1
 					}
-					if shown[k] || item.Running && !started(item, steps) {
+					if shown[k] || (item.Running && !started(item, steps)) {
 						continue
 					}
-					if shown[k] = true; !yield(item, nil) {
+					shown[k] = true
+					if !yield(item, nil) {
 						return
 					}
 				}

@@ -100,7 +100,8 @@ func brief(items []Item) (lines []string) {
 	for _, item := range items {
 		line := fmt.Sprintf("%d %s %s", item.Index, item.Role, item.Text)
 		if item.Tool != nil {
-			if line += fmt.Sprintf(" %s %s", item.Tool.Args, item.Tool.Output); item.Tool.Failed {
+			line += fmt.Sprintf(" %s %s", item.Tool.Args, item.Tool.Output)
+			if item.Tool.Failed {
 				line += " (failed)"
 			} else if item.Tool.Unanswered {
 				line += "(unanswered)"

@@ -107,7 +107,8 @@ func items(steps []step) []Item {
 			if s.thinking != "" {
 				list = append(list, Item{Index: s.index, Role: RoleThinking, Text: s.thinking, Time: s.time, Running: item.Running})
 			}
-			if item.Final = s.status == statusDone && len(s.calls) == 0; s.text != "" || item.Cleared {
+			item.Final = s.status == statusDone && len(s.calls) == 0
+			if s.text != "" || item.Cleared {
 				list = append(list, item)
 			}
 			if s.problem == "" {

@@ -106,7 +106,8 @@ func (r *reader) summary() (Summary, error) {
 	var first step // the first prompt
 	var err error
 	if r.db != nil {
-		if first, err = r.describe(&s); err != nil {
+		first, err = r.describe(&s)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -117,14 +118,17 @@ func (r *reader) summary() (Summary, error) {
 	if r.source == SourceEncrypted {
 		s.Steps = cached.steps
 	}
-	if s.Parent = cmp.Or(s.Parent, cached.parent); s.Parent == s.ID {
+	s.Parent = cmp.Or(s.Parent, cached.parent)
+	if s.Parent == s.ID {
 		s.Parent = ""
 	}
-	if s.Workspace = cmp.Or(s.Workspace, cached.workspace); s.Workspace == "" {
+	s.Workspace = cmp.Or(s.Workspace, cached.workspace)
+	if s.Workspace == "" {
 		s.Workspace = r.side.history().workspace(r.id, first)
 	}
 	// The preview comes last because it may be no more than a host's blocks.
-	if s.Title = cmp.Or(r.renamed(), cached.title, s.Title); s.Title == "" {
+	s.Title = cmp.Or(r.renamed(), cached.title, s.Title)
+	if s.Title == "" {
 		s.Title = headline(cmp.Or(strip.UserText(first.text), cached.preview))
 	}
 	s.Created = cmp.Or(s.Created, first.time, s.Updated, r.written.UTC())

@@ -31,8 +31,9 @@ func (m message) next() (num protowire.Number, typ protowire.Type, value, rest m
 	m = m[n:]
 	if typ == protowire.BytesType {
 		value, n = protowire.ConsumeBytes(m)
-	} else if n = protowire.ConsumeFieldValue(num, typ, m); n >= 0 {
-		value = m[:n]
+	} else {
+		n = protowire.ConsumeFieldValue(num, typ, m)
+		value = m[:max(n, 0)]
 	}
 	if n < 0 {
 		return 0, 0, nil, nil
@@ -43,7 +44,8 @@ func (m message) next() (num protowire.Number, typ protowire.Type, value, rest m
 func (m message) wellFormed() bool {
 	for len(m) > 0 {
 		var num protowire.Number
-		if num, _, _, m = m.next(); num == 0 {
+		num, _, _, m = m.next()
+		if num == 0 {
 			return false
 		}
 	}

@@ -156,7 +156,8 @@ func TestFollow(t *testing.T) {
 	defer cancel()
 	var got []Item
 	for item, err := range f.Follow(ctx, "c") {
-		if got = append(got, must(item, err)); len(got) > len(next) {
+		got = append(got, must(item, err))
+		if len(got) > len(next) {
 			cancel()
 		} else {
 			next[len(got)-1]()

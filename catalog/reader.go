@@ -97,7 +97,7 @@ func (r *reader) mend(steps []step, id string) []step {
 			}
 			// A rewind reuses indexes, so the time has to agree as well.
 			at, present, ok := wanted(line.index)
-			if ok && (present && sameSecond(steps[at].time, line.time) || !present && fitsBefore(steps, at, line.time)) {
+			if ok && ((present && sameSecond(steps[at].time, line.time)) || (!present && fitsBefore(steps, at, line.time))) {
 				if old, repeated := found[line.index]; !repeated || line.text != "" || old.text == "" {
 					found[line.index] = line
 				}

@@ -190,7 +190,8 @@ func scan[T any](ctx context.Context, c Catalog, f Filter, read func(*reader) (T
 				return nil
 			}
 		}
-		if done += len(batch); c.Progress != nil {
+		done += len(batch)
+		if c.Progress != nil {
 			c.Progress(done, len(entries))
 		}
 	}

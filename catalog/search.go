@@ -66,7 +66,8 @@ func (c Catalog) Search(ctx context.Context, q Query) iter.Seq2[Match, error] {
 		count := 0
 		err := scan(ctx, c, q.Filter, read, func(_ entry, matches []Match) bool {
 			for _, m := range matches {
-				if count++; !yield(m, nil) || count == q.Limit {
+				count++
+				if !yield(m, nil) || count == q.Limit {
 					return false
 				}
 			}
@@ -81,7 +82,7 @@ func (c Catalog) Search(ctx context.Context, q Query) iter.Seq2[Match, error] {
 func (p pattern) search(items []Item, roles []Role) (matches []Match) {
 	var scratch []byte
 	for _, item := range items {
-		if len(roles) == 0 && item.Role == RoleThinking || len(roles) > 0 && !slices.Contains(roles, item.Role) {
+		if (len(roles) == 0 && item.Role == RoleThinking) || (len(roles) > 0 && !slices.Contains(roles, item.Role)) {
 			continue
 		}
 		texts := [2]string{item.Text}
@@ -109,12 +110,15 @@ func unescaped(args json.RawMessage) string {
 		before, after, found := strings.Cut(rest, `\`)
 		if !found && out.Len() == 0 {
 			return rest
-		} else if out.WriteString(before); !found {
+		}
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		// Take a run of escapes at once: a character may be a pair of them.
 		end := 0
-		for rest = rest[len(rest)-len(after)-1:]; end+1 < len(rest) && rest[end] == '\\'; end += 2 {
+		rest = rest[len(rest)-len(after)-1:]
+		for ; end+1 < len(rest) && rest[end] == '\\'; end += 2 {
 			if rest[end+1] == 'u' {
 				end += 4
 			}

@@ -130,7 +130,8 @@ func readJSON(path string, into any) error {
 	if err != nil || len(data) == 0 {
 		return err
 	}
-	if err = rawjson.CheckItems(data); err == nil {
+	err = rawjson.CheckItems(data)
+	if err == nil {
 		err = json.Unmarshal(data, into)
 	}
 	if err != nil {
@@ -168,7 +169,8 @@ func annotatedTitle(text string) string {
 			if err != nil {
 				return ""
 			}
-			if rest = tail; multibyte {
+			rest = tail
+			if multibyte {
 				value = append(value, string(char)...)
 			} else {
 				value = append(value, byte(char))

@@ -80,7 +80,8 @@ func (d *database) connect() (err error) {
 // connectToCopy serves a WAL whose index is missing or unusable. SQLite has to
 // write a new index, which it may not do in agy's folder.
 func (d *database) connectToCopy() (err error) {
-	if d.copyDir, err = os.MkdirTemp("", "agy-wrap-db-"); err != nil {
+	d.copyDir, err = os.MkdirTemp("", "agy-wrap-db-")
+	if err != nil {
 		return err
 	}
 	path := filepath.Join(d.copyDir, "copy.db")
@@ -250,7 +251,8 @@ func withDatabase(path string, read func(*database) error) error {
 		}
 		err = read(d)
 		torn := d.unlocked && d.changed()
-		if err = errors.Join(err, d.close()); !torn || attempt == attempts {
+		err = errors.Join(err, d.close())
+		if !torn || attempt == attempts {
 			return err
 		}
 	}

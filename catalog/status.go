@@ -44,7 +44,8 @@ type Compaction struct {
 func (c Catalog) Status(id string) (Status, error) { return one(c, id, (*reader).status) }
 
 func (r *reader) status() (s Status, err error) {
-	if s.Summary, err = r.summary(); err != nil {
+	s.Summary, err = r.summary()
+	if err != nil {
 		return s, err
 	}
 	steps, err := r.steps()
@@ -61,7 +62,8 @@ func (r *reader) status() (s Status, err error) {
 		return s, nil
 	}
 	limit, err := contextLimit(r.db)
-	if s.ContextLimit = known(limit); s.ContextLimit != nil && s.ContextTokens != nil {
+	s.ContextLimit = known(limit)
+	if s.ContextLimit != nil && s.ContextTokens != nil {
 		s.Headroom = new(max(limit-*s.ContextTokens, 0))
 	}
 	return s, err

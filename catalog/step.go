@@ -130,7 +130,10 @@ func decodeStep(index, typ, status int64, payload message) step {
 	default:
 		if toolOutput(payload) != "" {
 			s.decodeTool(payload)
-		} else if s.role, s.text = RoleError, errorText(payload.at(31)); s.text == "" {
+			break
+		}
+		s.role, s.text = RoleError, errorText(payload.at(31))
+		if s.text == "" {
 			s.role, s.text, s.lacking = RoleNotice, fmt.Sprintf("(a step of type %d)", typ), true
 		}
 	}

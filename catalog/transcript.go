@@ -75,7 +75,8 @@ func parseLines(name string, r io.Reader, parse func([]byte) error) error {
 			bad, firstBad = bad+1, cmp.Or(firstBad, number)
 		}
 	}
-	switch err := lines.Err(); {
+	err := lines.Err()
+	switch {
 	case errors.Is(err, bufio.ErrTooLong):
 		return fmt.Errorf("%s: stopped at line %d, which is longer than %d bytes", name, number, longestLine)
 	case err != nil:

@@ -65,7 +65,8 @@ func (c Catalog) Usage(ctx context.Context, f Filter) iter.Seq2[Ledger, error] {
 		timeless.Since, timeless.Before = time.Time{}, time.Time{}
 		keep := timeless.keeper()
 		read := func(r *reader) (l Ledger, err error) {
-			if l.Summary, err = r.summary(); err == nil && keep(l.Summary) {
+			l.Summary, err = r.summary()
+			if err == nil && keep(l.Summary) {
 				l.Calls, err = r.calls()
 			}
 			return l, err
@@ -109,7 +110,8 @@ func (r *reader) calls() (calls []Call, err error) {
 			if err != nil {
 				return nil, err
 			}
-			if empty = false; row.message(1).at(9) != nil {
+			empty = false
+			if row.message(1).at(9) != nil {
 				steps = append(steps, decodeMetadata(row.int(0), row.message(1)))
 			}
 		}
@@ -117,8 +119,11 @@ func (r *reader) calls() (calls []Call, err error) {
 	var models modelNames
 	if empty {
 		steps = r.transcript()
-	} else if models, err = r.models(); err != nil {
-		return nil, err
+	} else {
+		models, err = r.models()
+		if err != nil {
+			return nil, err
+		}
 	}
 	selected, elsewhere := "", map[string]bool{"": false, r.id: false}
 	for _, s := range steps {

@@ -21,7 +21,8 @@ func expand(name string, aliases map[string]string) (string, error) {
 			var named Level
 			key, named = cutLevel(name)
 			// flash = "flash-low" is no loop: it means the built-in flash.
-			if target, ok = aliases[key]; !ok || slices.Contains(seen, key) {
+			target, ok = aliases[key]
+			if !ok || slices.Contains(seen, key) {
 				break
 			}
 			if level == "" {

@@ -57,7 +57,8 @@ func Resolve(req Request, agy Agy) (Result, error) {
 			continue
 		}
 		var err error
-		if r.want, err = ParseLevel(name); err != nil {
+		r.want, err = ParseLevel(name)
+		if err != nil {
 			return Result{}, err
 		}
 	}
@@ -69,7 +70,8 @@ func Resolve(req Request, agy Agy) (Result, error) {
 		return r.result(), nil
 	}
 	var err error
-	if r.model, err = expand(req.Model, req.Aliases); err != nil {
+	r.model, err = expand(req.Model, req.Aliases)
+	if err != nil {
 		return Result{}, err
 	}
 	if r.model != req.Model {
@@ -108,7 +110,7 @@ func (r *resolver) namedLevel(base string, named Level) {
 		f = r.known(base)
 	}
 	// Only a fresh list proves that an id which is spelled right does not exist.
-	asItStands := f == nil || !r.fresh && (r.model == f.ID+"-"+string(named) || r.model == f.Label+" ("+named.title()+")")
+	asItStands := f == nil || (!r.fresh && (r.model == f.ID+"-"+string(named) || r.model == f.Label+" ("+named.title()+")"))
 	switch {
 	case f == nil && strings.HasPrefix(r.model, "claude-"):
 		r.setModel(strings.ReplaceAll(r.model, ".", "-"), "agy spells Claude ids without dots")
@@ -145,12 +147,13 @@ func (r *resolver) family(name string) {
 	if r.want == "" && f == nil && spelledAsID(name) && r.choosesLevel() {
 		return
 	}
-	if f = r.current(name); f == nil {
+	f = r.current(name)
+	if f == nil {
 		r.unknownModel(name)
 		return
 	}
 	bare, listedBare := f.rows[""]
-	if len(f.Levels) == 0 || listedBare && r.want == "" {
+	if len(f.Levels) == 0 || (listedBare && r.want == "") {
 		if name != bare.Label {
 			r.explain(name, f)
 			r.model = r.rowName(f, "")

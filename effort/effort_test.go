@@ -165,7 +165,7 @@ var versions = []string{"1.1.4", "1.1.5", "1.2.10", "1.2.16", "1.3.3", "1.3.4", 
 // refusal is agy's own check of a pair. It returns the listed id that runs.
 func refusal(list []effort.Model, version, model, level string) (runs, why string) {
 	from := func(v string) bool { return slices.Index(versions, version) >= slices.Index(versions, v) }
-	if level != "" && (!from("1.1.5") || !slices.Contains([]string{"low", "medium", "high"}, level) && !from("1.2.16")) {
+	if level != "" && (!from("1.1.5") || (!slices.Contains([]string{"low", "medium", "high"}, level) && !from("1.2.16"))) {
 		return "", "invalid --effort"
 	}
 	for _, m := range list {
@@ -243,13 +243,13 @@ func TestAgyAcceptsEveryPair(t *testing.T) {
 		if _, why := refusal(list, agy.version, req.Model, req.Effort); why == "" && req.Thinking == "" && !unprovable && (!same || len(got.Changes) > 0) {
 			t.Fatalf("a pair that agy accepts became %+v", got)
 		}
-		if !same && len(got.Changes) == 0 || slices.ContainsFunc(got.Changes, func(c effort.Change) bool { return c.Why == "" }) || got.Warning != "" {
+		if (!same && len(got.Changes) == 0) || slices.ContainsFunc(got.Changes, func(c effort.Change) bool { return c.Why == "" }) || got.Warning != "" {
 			t.Fatalf("badly explained: %+v", got)
 		}
 		if len(slices.Compact(slices.Sorted(slices.Values(agy.probes)))) != len(agy.probes) {
 			t.Fatalf("probed twice: %v", agy.probes)
 		}
-		if slices.ContainsFunc(levels, func(l string) bool { return req.Model == spellings[req.Model]+"-"+l }) && (len(agy.probes) > 0 || got.Model != req.Model && agy.version != "1.1.4") {
+		if slices.ContainsFunc(levels, func(l string) bool { return req.Model == spellings[req.Model]+"-"+l }) && (len(agy.probes) > 0 || (got.Model != req.Model && agy.version != "1.1.4")) {
 			t.Fatalf("an id with a level became %+v after probes %v", got, agy.probes)
 		}
 	})

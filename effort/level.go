@@ -60,7 +60,7 @@ func nearest(want Level, have []Level, tieUp bool) Level {
 	distance := func(l Level) int { return max(l.rank()-want.rank(), want.rank()-l.rank()) }
 	best := have[0]
 	for _, l := range have[1:] {
-		if d := distance(l); d < distance(best) || tieUp && d == distance(best) {
+		if d := distance(l); d < distance(best) || (tieUp && d == distance(best)) {
 			best = l
 		}
 	}

@@ -88,7 +88,8 @@ func parseRow(line string) Model {
 	if !columns {
 		id, label, _ = strings.Cut(line, "  ")
 	}
-	if id = strings.TrimSpace(id); looksLikeID(id) {
+	id = strings.TrimSpace(id)
+	if looksLikeID(id) {
 		label, _, _ = strings.Cut(strings.TrimSpace(label), "\t")
 		return Model{id, label}
 	}
@@ -113,7 +114,7 @@ func (m Model) valid() bool {
 	if len(m.ID) > maxName || len(m.Label) > maxName || !utf8.ValidString(m.Label) || strings.ContainsFunc(m.Label, unicode.IsControl) {
 		return false
 	}
-	return looksLikeID(m.ID) || m.ID == "" && isLabel(m.Label)
+	return looksLikeID(m.ID) || (m.ID == "" && isLabel(m.Label))
 }
 
 // withoutEscapes removes the colour and cursor sequences of a spinner.

@@ -54,7 +54,8 @@ func lineageOf(name string) lineage {
 	var words []string
 	for _, t := range tokens(name) {
 		digits, isSize := strings.CutSuffix(t, "b")
-		switch n, err := strconv.Atoi(digits); {
+		n, err := strconv.Atoi(digits)
+		switch {
 		case err != nil:
 			words = append(words, t)
 		case isSize || len(digits) >= 4:
@@ -96,7 +97,7 @@ func aliasLine(name string) string {
 // in reports whether l belongs to line. Only gpt takes in its branches:
 // gemini-flash-lite and gemini-pro-orchestrator are other models altogether.
 func (l lineage) in(line string) bool {
-	return l.line == line || line == "gpt" && strings.HasPrefix(l.line, "gpt-")
+	return l.line == line || (line == "gpt" && strings.HasPrefix(l.line, "gpt-"))
 }
 
 // TakesImages reports whether the model with this id or label can look at

@@ -79,15 +79,17 @@ func (c *Config) add(source string, doc *jsonc.Doc, env []string) error {
 	}
 	count := len(c.Servers)
 	for name, definition := range jsonc.Members(servers) {
-		if count++; count > maxServers {
+		count++
+		if count > maxServers {
 			return doc.Errorf(definition, "more servers than the limit of %d", maxServers)
 		}
 		c.Servers = slices.DeleteFunc(c.Servers, func(s Server) bool { return s.Name == name })
-		if allowed != nil && !slices.Contains(allowed, name) || slices.Contains(excluded, name) {
+		if (allowed != nil && !slices.Contains(allowed, name)) || slices.Contains(excluded, name) {
 			continue
 		}
 		f := fields{doc: doc, object: definition, env: env}
-		switch server, err := f.server(name); {
+		server, err := f.server(name)
+		switch {
 		case errors.Is(err, errUnwanted):
 		case err != nil:
 			c.Skipped = append(c.Skipped, fmt.Errorf("%s: server %q is left out: %w", source, name, err))

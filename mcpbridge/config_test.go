@@ -91,7 +91,7 @@ func TestLoadChoosesServers(t *testing.T) {
 	} {
 		config := must(mcpbridge.Load([]string{"A=" + strings.Repeat("a", 1000)}, c.sources...))
 		skipped := errors.Join(config.Skipped...)
-		if serverNames(config) != c.want || (skipped == nil) != (c.skipped == "") || skipped != nil && !strings.Contains(skipped.Error(), c.skipped) {
+		if serverNames(config) != c.want || (skipped == nil) != (c.skipped == "") || (skipped != nil && !strings.Contains(skipped.Error(), c.skipped)) {
 			t.Errorf("%s: got %q, skipped %v; want %q, skipped %q", c.sources, serverNames(config), skipped, c.want, c.skipped)
 		}
 	}
@@ -135,7 +135,7 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		for _, s := range config.Servers {
-			if s.Command == "" && s.URL == "" || s.Timeout < 0 {
+			if (s.Command == "" && s.URL == "") || s.Timeout < 0 {
 				t.Errorf("an unusable server: %+v", s)
 			}
 		}

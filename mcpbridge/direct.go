@@ -48,7 +48,7 @@ type journal struct {
 }
 
 // Lend adds servers to the file as openclaw__NAME and makes it private. Where
-// the user has a server of that name, ours gets a number. Loans take turns:
+// the user has a server of that name, ours gets a number. There is one loan at a time:
 // after waiting for at most wait, Lend returns [ErrBusy]. It then gives the
 // processes that [File.Admit] let in up to ten seconds to read the file.
 func (f File) Lend(servers []Server, wait time.Duration) (*Loan, error) {
@@ -66,7 +66,7 @@ func (f File) Lend(servers []Server, wait time.Duration) (*Loan, error) {
 		starts.AwaitUnnoted(turn.Path())
 	}
 	servers = slices.DeleteFunc(slices.Clone(servers), func(s Server) bool {
-		if s.IncludeTools != nil && len(s.IncludeTools) == 0 || slices.Contains(s.ExcludeTools, "*") {
+		if (s.IncludeTools != nil && len(s.IncludeTools) == 0) || slices.Contains(s.ExcludeTools, "*") {
 			return true // agy might read an empty list as no limit.
 		}
 		wild := strings.Contains(strings.Join(slices.Concat(s.IncludeTools, s.ExcludeTools), ""), "*")

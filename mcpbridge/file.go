@@ -114,7 +114,8 @@ func (f File) edit(change func(doc *jsonc.Doc, mode *fs.FileMode) error) (bool, 
 		if err := change(doc, &after.mode); err != nil {
 			return false, fmt.Errorf("%s: %w", f.Path, err)
 		}
-		if after.data = doc.Data; after.equal(before) {
+		after.data = doc.Data
+		if after.equal(before) {
 			return false, nil
 		}
 		if err := f.replace(before, after); !errors.Is(err, errEdited) {

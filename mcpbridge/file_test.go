@@ -187,7 +187,8 @@ func TestReturnAfterOthersEdited(t *testing.T) {
 		f := newFile(t, "{}")
 		loan := must(f.Lend(host(), 0))
 		write(t, f.Path, edited)
-		if check(t, loan.Return()); content(f) != want {
+		check(t, loan.Return())
+		if content(f) != want {
 			t.Errorf("got %s, want %s", content(f), want)
 		}
 	}
@@ -200,7 +201,8 @@ func TestReturnAfterOthersEdited(t *testing.T) {
 		t.Fatalf("a broken file: %v, %s", err, content(f))
 	}
 	write(t, f.Path, lent)
-	if check(t, f.Sweep()); content(f) != "{}" {
+	check(t, f.Sweep())
+	if content(f) != "{}" {
 		t.Errorf("after the repair and a sweep: %s", content(f))
 	}
 }

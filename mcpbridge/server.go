@@ -50,7 +50,8 @@ func match(pattern, name string) bool {
 	name, ok := strings.CutPrefix(name, prefix)
 	for ok {
 		var part string
-		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		part, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(name, part)
 		}
 		_, name, ok = strings.Cut(name, part)
@@ -107,7 +108,7 @@ func (f *fields) server(name string) (Server, error) {
 		return s, f.doc.Errorf(f.object, `it needs a "command" or a "url"`)
 	case kind == "sse":
 		return s, f.doc.Errorf(f.object, `the SSE transport is not supported; use the server's Streamable HTTP address and "type": "http"`)
-	case s.URL != "" && (badURL != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https"):
+	case s.URL != "" && (badURL != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")):
 		return s, f.doc.Errorf(f.object, "its address is not a valid http:// or https:// URL")
 	}
 	return s, nil
@@ -175,7 +176,8 @@ func (f *fields) duration(key string, unit time.Duration) time.Duration {
 	if v != nil && err != nil {
 		f.fail(v, key, "a number")
 	}
-	if n *= float64(unit); n > 0 && n < float64(year) {
+	n *= float64(unit)
+	if n > 0 && n < float64(year) {
 		return time.Duration(n)
 	}
 	return 0
@@ -196,7 +198,8 @@ func (f *fields) expand(s string, bare bool) string {
 		if n == 0 {
 			value = "$"
 		}
-		if f.expanded += len(value); f.expanded > maxExpanded {
+		f.expanded += len(value)
+		if f.expanded > maxExpanded {
 			f.err = cmp.Or(f.err, f.doc.Errorf(f.object, "its variables come to more than the limit of %d bytes", maxExpanded))
 			return ""
 		}
@@ -215,7 +218,7 @@ func (f *fields) reference(s string, bare bool) (string, int) {
 	body, braced := strings.CutPrefix(s, "{")
 	rest := strings.TrimLeft(body, nameBytes)
 	name := body[:len(body)-len(rest)]
-	if name == "" || !braced && !bare {
+	if name == "" || (!braced && !bare) {
 		return "", 0
 	}
 	value, set := f.env.Lookup(name)
@@ -226,7 +229,7 @@ func (f *fields) reference(s string, bare bool) (string, int) {
 	if braced {
 		tail, _, closed := strings.Cut(rest[:min(len(rest), longestDefault)], "}")
 		fallback, hasDefault := strings.CutPrefix(tail, ":-")
-		if !closed || tail != "" && !hasDefault {
+		if !closed || (tail != "" && !hasDefault) {
 			return "", 0
 		}
 		value, set, length = cmp.Or(value, fallback), set || hasDefault, length+len(tail)+len("}")

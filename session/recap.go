@@ -72,7 +72,8 @@ func (r *Recap) within(budget int, size func(string) int) string {
 	room := budget - min(size(r.summary), budget/2)
 	var turns string
 	for i, turn := range r.turns {
-		if turn = gap + turn; i == 0 {
+		turn = gap + turn
+		if i == 0 {
 			turn = shorten(turn, room, size)
 		}
 		if size(turns)+size(turn) > room {
@@ -96,7 +97,8 @@ func (r *Recap) within(budget int, size func(string) int) string {
 // shorten keeps the start and the end of s, as valid UTF-8 of at most budget.
 func shorten(s string, budget int, size func(string) int) string {
 	const mark = " [...] "
-	if s = strings.ToValidUTF8(s, "?"); size(s) <= budget {
+	s = strings.ToValidUTF8(s, "?")
+	if size(s) <= budget {
 		return s
 	}
 	half := (budget - len(mark)) / 2

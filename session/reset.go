@@ -52,7 +52,7 @@ func Reset(dir, root, id string) (Backup, error) {
 	if err != nil {
 		return Backup{}, err
 	}
-	release, err := seize(dir, root, id)
+	release, err := lockConversation(dir, root, id)
 	if err != nil {
 		return Backup{}, err
 	}
@@ -65,7 +65,8 @@ func Reset(dir, root, id string) (Backup, error) {
 	}
 	b, ok := interrupted(dir, root, id, files)
 	if !ok {
-		if b, err = backUp(dir, root, id, files); err != nil {
+		b, err = backUp(dir, root, id, files)
+		if err != nil {
 			return Backup{}, err
 		}
 	}
@@ -75,8 +76,8 @@ func Reset(dir, root, id string) (Backup, error) {
 	return b, nil
 }
 
-// seize keeps other resets and restores, and agy, away from a conversation.
-func seize(dir, root, id string) (release func(), err error) {
+// lockConversation keeps other resets and restores, and agy, away from a conversation.
+func lockConversation(dir, root, id string) (release func(), err error) {
 	if !catalog.ValidID(id) {
 		return nil, fmt.Errorf("%q is not a conversation id", id)
 	} else if dir == "" {
@@ -93,7 +94,7 @@ func seize(dir, root, id string) (release func(), err error) {
 		presence, err = safefile.Acquire(path, 0)
 	}
 	// Older versions have no such file, but every one keeps its database open.
-	if errors.Is(err, safefile.ErrBusy) || err == nil && databaseInUse(filepath.Join(root, "conversations", id+".db")) {
+	if errors.Is(err, safefile.ErrBusy) || (err == nil && databaseInUse(filepath.Join(root, "conversations", id+".db"))) {
 		err = fmt.Errorf("conversation %s %w", id, errInUse)
 	}
 	release = func() {

@@ -48,7 +48,8 @@ func (c *resetCase) ok(err error) {
 func (c *resetCase) tree() map[string]string {
 	tree := map[string]string{}
 	c.ok(filepath.Walk(c.root, func(path string, info fs.FileInfo, err error) error {
-		if tree[path] = info.Mode().String(); info.Mode().IsRegular() {
+		tree[path] = info.Mode().String()
+		if info.Mode().IsRegular() {
 			data, _ := os.ReadFile(path)
 			tree[path] += fmt.Sprint(info.ModTime(), string(data))
 		}

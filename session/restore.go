@@ -42,7 +42,8 @@ func readBackup(dir string) (Backup, error) {
 		return Backup{}, err
 	}
 	var m backupManifest
-	switch err := json.Unmarshal(data, &m); {
+	err = json.Unmarshal(data, &m)
+	switch {
 	case m.Version > backupVersion:
 		return Backup{}, fmt.Errorf("%s has format version %d; use a newer agy-wrap", path, m.Version)
 	case err != nil || m.Version < 1 || !catalog.ValidID(m.ID):
@@ -57,7 +58,7 @@ func readBackup(dir string) (Backup, error) {
 // the error matches [fs.ErrExist]. After a kill, Restore again finishes the move.
 func Restore(b Backup, root string) error {
 	dir := filepath.Dir(b.Path)
-	release, err := seize(dir, root, b.ID)
+	release, err := lockConversation(dir, root, b.ID)
 	if err != nil {
 		return err
 	}

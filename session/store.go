@@ -91,7 +91,8 @@ func readRecord(path string) (r record, err error) {
 func (s Store) Resolve(ref Ref) (Target, error) {
 	var target Target
 	if ref.Name == "" {
-		if target.ID = ref.ID; s.Dir == "" || !catalog.ValidID(ref.ID) {
+		target.ID = ref.ID
+		if s.Dir == "" || !catalog.ValidID(ref.ID) {
 			return target, nil
 		}
 	}

@@ -118,12 +118,14 @@ func paragraph(s, prefix string) int {
 func leadIn(s string) int {
 	rest, ok := strings.CutPrefix(s, "Room")
 	if !ok {
-		if rest, ok = strings.CutPrefix(s, "Queued #"); !ok {
+		rest, ok = strings.CutPrefix(s, "Queued #")
+		if !ok {
 			return 0
 		}
 		rest = strings.TrimLeft(rest, digits)
 	}
-	if rest, ok = strings.CutPrefix(rest, " context:\n"); !ok {
+	rest, ok = strings.CutPrefix(rest, " context:\n")
+	if !ok {
 		return 0
 	}
 	return len(s) - len(rest)
@@ -162,7 +164,7 @@ func blockAt(prompt string, at int) (block, bool) {
 	body := prompt[eol:b.body.end]
 	b.json = strings.HasPrefix(body, "\n```")
 	// A fence that a blank line interrupts, or that text follows, is the user's.
-	return b, !b.json || strings.HasPrefix(body, "\n```json\n") && strings.HasSuffix(body, "\n```")
+	return b, !b.json || (strings.HasPrefix(body, "\n```json\n") && strings.HasSuffix(body, "\n```"))
 }
 
 func parseInfo(json string) info {

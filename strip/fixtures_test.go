@@ -88,7 +88,8 @@ func TestRecordedPrompts(t *testing.T) {
 						repeats++
 					}
 				}
-				if block += "\n\n"; len(part.Lines) > 0 && strings.Count(block, "\n") == 2 {
+				block += "\n\n"
+				if len(part.Lines) > 0 && strings.Count(block, "\n") == 2 {
 					block = ""
 				}
 				want = strings.Replace(want, part.Text+"\n\n", block, 1)

@@ -40,7 +40,8 @@ func parseLine(raw string) line {
 		l.id, rest, _ = strings.Cut(rest[1:], " ")
 		l.session = strings.HasPrefix(l.id, "session:")
 	}
-	if l.at = seconds(rest); l.at != 0 {
+	l.at = seconds(rest)
+	if l.at != 0 {
 		_, rest, _ = strings.Cut(strings.TrimPrefix(rest[len(time.DateTime):], " "), " ")
 	}
 	rest, l.target = strings.CutPrefix(rest, "[reply target] ")
@@ -113,7 +114,7 @@ func flatten(text string) string {
 func isFlat(text string) bool {
 	last := ' '
 	for _, r := range text {
-		if r < ' ' || r == ' ' && last == ' ' || r >= utf8.RuneSelf && (r == '\u200b' || isBlank(r)) {
+		if r < ' ' || (r == ' ' && last == ' ') || (r >= utf8.RuneSelf && (r == '\u200b' || isBlank(r))) {
 			return false
 		}
 		last = r

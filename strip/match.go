@@ -71,11 +71,13 @@ func match(windows []*window, past iter.Seq[Message]) {
 				open = w.open(&t) || open
 			}
 			t = turn{moment: moment{next: t.at}, steps: t.steps[:0]}
-			if prompts--; !open || prompts == 0 {
+			prompts--
+			if !open || prompts == 0 {
 				break
 			}
 		}
-		if messages--; messages == 0 {
+		messages--
+		if messages == 0 {
 			break
 		}
 	}
@@ -165,7 +167,8 @@ func (w *window) takePrompt(t *turn) {
 	// only for a line that was sent in the same second.
 	const mostParagraphs = 16
 	for text, n := texts[len(texts)-1], 0; unbounded && text != "" && n < mostParagraphs; n++ {
-		if _, text, _ = strings.Cut(text, "\n\n"); w.claim(User, flatten(text), t.moment, true) {
+		_, text, _ = strings.Cut(text, "\n\n")
+		if w.claim(User, flatten(text), t.moment, true) {
 			return
 		}
 	}
@@ -181,7 +184,7 @@ func (w *window) takePrompt(t *turn) {
 func (w *window) claim(role Role, text string, m moment, sameSecond bool) bool {
 	for i := w.bound - 1; i >= 0; i-- {
 		l := &w.lines[i]
-		if l.role == role && shows(l.body, text) && !w.after(l, m) && (!sameSecond || l.at == m.at && m.at != 0) {
+		if l.role == role && shows(l.body, text) && !w.after(l, m) && (!sameSecond || (l.at == m.at && m.at != 0)) {
 			if w.claims == nil {
 				w.claims = make([]claim, 0, len(w.lines))
 			}
@@ -196,7 +199,7 @@ func (w *window) claim(role Role, text string, m moment, sameSecond bool) bool {
 // later than the message which brought the window proves nothing.
 func (w *window) after(l *line, m moment) bool {
 	later := func(stamp, than int64) bool { return than != 0 && stamp > than+slack && stamp <= w.at }
-	return later(l.asked, m.at) || l.role == Assistant && later(l.at, m.next)
+	return later(l.asked, m.at) || (l.role == Assistant && later(l.at, m.next))
 }
 
 // takeID marks the lines that are a message of a chat.
@@ -223,7 +226,7 @@ func (w *window) takeLine(message info, d *line) {
 		var same bool
 		switch {
 		case l.session && d.session:
-			same = l.id == d.id && (l.raw == d.raw || l.role != 0 && l.role == d.role && l.body == d.body)
+			same = l.id == d.id && (l.raw == d.raw || (l.role != 0 && l.role == d.role && l.body == d.body))
 		case l.at == 0 || l.at != d.at:
 		case l.session != d.session: // One reply, from the transcript and from the channel.
 			same = l.role == Assistant && d.role == Assistant && l.body == d.body
@@ -256,8 +259,8 @@ func (w *window) open(t *turn) bool {
 			l.passed = i >= w.bound || w.after(l, moment{t.at, t.at})
 			open = open || !l.passed
 		default:
-			l.passed = l.id == "" && l.at == 0 || !l.session && w.chat == "" || follows(l.id, newest) ||
-				t.at != 0 && l.at > t.at+slack && l.at <= w.at
+			l.passed = (l.id == "" && l.at == 0) || (!l.session && w.chat == "") || follows(l.id, newest) ||
+				(t.at != 0 && l.at > t.at+slack && l.at <= w.at)
 			open = open || !l.passed
 		}
 	}
@@ -269,7 +272,7 @@ func follows(id, other string) bool {
 	if other == "" || strings.Trim(id, digits) != "" || strings.Trim(other, digits) != "" {
 		return false
 	}
-	return len(id) > len(other) || len(id) == len(other) && id > other
+	return len(id) > len(other) || (len(id) == len(other) && id > other)
 }
 
 // settle marks the claimed lines. A claim first moves to the earliest equal

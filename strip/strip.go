@@ -107,8 +107,8 @@ func Seen(prompt string, past iter.Seq[Message]) (stripped string, dropped int) 
 
 	// Nor may they lend the host's lines a chat that those did not name, or lead
 	// on to what looks like the next message of a batch.
-	shield := r.queued && r.repeated >= 0 ||
-		last.chat == "" && slices.ContainsFunc(pasted.sections, func(s info) bool { return s.chat != "" })
+	shield := (r.queued && r.repeated >= 0) ||
+		(last.chat == "" && slices.ContainsFunc(pasted.sections, func(s info) bool { return s.chat != "" }))
 	for _, w := range windows[own:] {
 		shield = shield || len(w.repeats()) > 0
 	}

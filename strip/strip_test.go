@@ -97,7 +97,8 @@ func TestSeen(t *testing.T) {
 			var lines, kept []string
 			for _, l := range c.lines {
 				l, goes := strings.CutPrefix(l, "-")
-				if lines = append(lines, l); !goes {
+				lines = append(lines, l)
+				if !goes {
 					kept = append(kept, l)
 				}
 			}
@@ -172,7 +173,8 @@ func TestLookBackIsBounded(t *testing.T) {
 		strip.Seen(c.prompt, func(yield func(strip.Message) bool) {
 			for pulled < 10000 {
 				m := []strip.Message{said("yo"), user(info("c", "5", "10:00:00") + "hi")}[pulled%2]
-				if pulled++; !yield(m) {
+				pulled++
+				if !yield(m) {
 					return
 				}
 			}

@@ -17,7 +17,8 @@ const small, large = 500, 5000
 // catalog times the sessions commands against ccusage and ripgrep, and the
 // context guard against a plain turn.
 func (b *bench) catalog() (err error) {
-	if b.ripgrep, err = exec.LookPath("rg"); err != nil {
+	b.ripgrep, err = exec.LookPath("rg")
+	if err != nil {
 		return fmt.Errorf("install ripgrep: %w", err)
 	}
 	modules, err := testkit.NPM("ccusage@20.0.24")

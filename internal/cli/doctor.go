@@ -49,7 +49,8 @@ func (a *app) printChecks(report doctor.Report) error {
 			}
 			row(status, "proof", strings.TrimSuffix(proof.Name+": "+proof.Detail, ": "))
 		}
-		if row(check.Status, check.Name, check.Detail); check.Fix != "" {
+		row(check.Status, check.Name, check.Detail)
+		if check.Fix != "" {
 			row("", "", "fix: "+check.Fix)
 		}
 	}

@@ -33,12 +33,14 @@ func (c setupGuardCmd) Run(a *app) error {
 	var said string
 	if c.Remove {
 		said = "The context guard is not installed in %s\n"
-		if report.Changed, err = guard.Remove(report.Path); report.Changed {
+		report.Changed, err = guard.Remove(report.Path)
+		if report.Changed {
 			said = "Removed the context guard from %s\n"
 		}
 	} else {
 		said = "The context guard is already installed in %s\n"
-		if report.Changed, err = c.install(a, report.Path); report.Changed {
+		report.Changed, err = c.install(a, report.Path)
+		if report.Changed {
 			said = "Installed the context guard in %s\n"
 		}
 	}

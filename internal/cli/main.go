@@ -21,14 +21,15 @@ func Main(argv, env []string) int {
 	// A word after a prompt is a part of it that lacks quotes, which agy explains.
 	_, prompted := a.args.Lookup("print")
 
-	switch command := a.args.Subcommand(); {
+	command := a.args.Subcommand()
+	switch {
 	case command == "__relay":
 		return a.relay()
 	case command == "__hook":
 		return a.runHook(a.args.Rest[1:])
 	case command == "__complete":
 		return a.complete(a.args.Rest[1:])
-	case masked || prompted && command != "" || agy.CameBack(a.env, a.args.Argv()):
+	case masked || (prompted && command != "") || agy.CameBack(a.env, a.args.Argv()):
 	case command == "config":
 		// The wrapper's flags may follow this command too, to see what they do.
 		rest, flags := agy.Parse(a.args.Rest[1:], s.Arity)

@@ -43,7 +43,8 @@ func (c quotaCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	if report, err = report.Only(c.Group); err != nil {
+	report, err = report.Only(c.Group)
+	if err != nil {
 		return exit.Usage.Wrap(err)
 	}
 	if report.Stale {
@@ -103,7 +104,8 @@ func quotaColor(left float64) view.Style {
 
 // roughly gives the two largest units of d.
 func roughly(d time.Duration) string {
-	switch minutes := int(d.Minutes()); {
+	minutes := int(d.Minutes())
+	switch {
 	case minutes >= 24*60:
 		return fmt.Sprintf("%dd %dh", minutes/(24*60), minutes/60%24)
 	case minutes >= 60:

@@ -35,7 +35,8 @@ func (c serveCmd) Run(a *app) error {
 	if slices.Contains(c.Enable, "all") {
 		o.Enabled = serve.Optional()
 	}
-	switch err := serve.CheckFlags(o.Flags); {
+	err = serve.CheckFlags(o.Flags)
+	switch {
 	case err != nil:
 		return exit.Usage.Wrap(err)
 	case s.DryRun != "off":

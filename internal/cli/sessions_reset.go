@@ -28,7 +28,8 @@ func (c sessionsResetCmd) Run(a *app, sessions *sessionsCmd) error {
 		id, unresolved := b.resolve(c.Conversation)
 		if unresolved != nil {
 			// What a killed reset left behind is no conversation any more.
-			if id = b.named(c.Conversation); !catalog.ValidID(id) {
+			id = b.named(c.Conversation)
+			if !catalog.ValidID(id) {
 				return unresolved
 			}
 		}

@@ -27,13 +27,15 @@ func (c sessionsSearchCmd) Run(a *app, sessions *sessionsCmd) (err error) {
 	if strings.TrimSpace(query.Text) == "" {
 		return exit.Usage.Errorf("the text to search for is empty")
 	}
-	if query.Filter, err = c.filter(a, c.Limit); err != nil {
+	query.Filter, err = c.filter(a, c.Limit)
+	if err != nil {
 		return err
 	}
 	query.Subagents = true
 	return sessions.browse(a, func(b *browser) error {
 		if c.In != "" {
-			if query.ID, err = b.resolve(c.In); err != nil {
+			query.ID, err = b.resolve(c.In)
+			if err != nil {
 				return err
 			}
 		}
@@ -59,7 +61,8 @@ func (b *browser) search(query catalog.Query) error {
 		if err == nil && b.screen.Width > 0 {
 			err = out.Flush()
 		}
-		if previous = m.ID; err != nil {
+		previous = m.ID
+		if err != nil {
 			return err
 		}
 	}

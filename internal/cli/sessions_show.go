@@ -82,7 +82,8 @@ func (c sessionsShowCmd) follow(b *browser, s catalog.Summary, from int) error {
 		default:
 			c.item(out, b.screen, item)
 		}
-		if err = cmp.Or(err, out.Flush()); err != nil {
+		err = cmp.Or(err, out.Flush())
+		if err != nil {
 			return err
 		}
 	}
@@ -114,7 +115,8 @@ func roleStyle(role catalog.Role) view.Style {
 func (c sessionsShowCmd) item(w io.Writer, screen view.Screen, item catalog.Item) {
 	label, style, note := string(item.Role), roleStyle(item.Role), fmt.Sprintf("#%d", item.Index)
 	if item.Tool != nil {
-		if label += " " + text.Line(item.Tool.Name); item.Tool.Failed {
+		label += " " + text.Line(item.Tool.Name)
+		if item.Tool.Failed {
 			label, style = label+" (failed)", view.Red
 		} else if item.Tool.Unanswered {
 			label += " (no result)"

@@ -67,7 +67,8 @@ func (b *browser) measures(w io.Writer, s catalog.Status, levels guard.Levels) {
 	if s.Model != "" {
 		line("Model", "", "", s.Model)
 	}
-	switch tokens, limit := s.ContextTokens, s.ContextLimit; {
+	tokens, limit := s.ContextTokens, s.ContextLimit
+	switch {
 	case tokens != nil && limit != nil:
 		style := view.Green
 		if warn, urgent := levels.Reached(*tokens, *limit); urgent {

@@ -38,7 +38,8 @@ func (c setupPathCmd) Run(a *app) error {
 	}
 	s, _ := a.settings() // Only for --dry-run, which may stand before the command.
 	r := setupPathReport{Path: shim.Path, Target: shim.Target, Dir: shim.Dir(), Action: "none", DryRun: c.DryRun || s.DryRun != "off"}
-	if r.Line, err = chosenFormat(c.Format, setup.UserShell(a.env)).PathLine(r.Dir); err != nil && !c.Remove {
+	r.Line, err = chosenFormat(c.Format, setup.UserShell(a.env)).PathLine(r.Dir)
+	if err != nil && !c.Remove {
 		return exit.Usage.Wrap(err)
 	}
 	state, err := shim.Own()

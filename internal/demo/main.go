@@ -1,5 +1,5 @@
 // Command demo plays a chat host. In a throwaway home it sends a few turns
-// through the built wrapper to the stand-in for agy, and shows both ends.
+// through the built wrapper to the fake agy, and shows both ends.
 package main
 
 import (
@@ -35,13 +35,14 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	fmt.Println("Building agy-wrap and a stand-in for agy. Nothing here touches your home folder or the network.")
+	fmt.Println("Building agy-wrap and a fake agy. Nothing here touches your home folder or the network.")
 	binaries, err := testkit.BuildAll(dir)
 	if err != nil {
 		return err
 	}
 	h := &host{chat: clawchat.Chat{Window: 10}}
-	if h.Home, err = testkit.NewHome(binaries, dir); err != nil {
+	h.Home, err = testkit.NewHome(binaries, dir)
+	if err != nil {
 		return err
 	}
 

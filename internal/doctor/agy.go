@@ -72,7 +72,8 @@ func (e Exam) binary(said answers) Check {
 }
 
 func (e Exam) signIn(said answers) Check {
-	switch err := said.modelsErr; {
+	err := said.modelsErr
+	switch {
 	case err == nil:
 		return OK.found("agy lists %s", view.Counted(len(said.models.Models), "model"))
 	case said.versionErr != nil:

@@ -65,7 +65,7 @@ func (e Exam) relayEntry(path string, entry mcpbridge.Entry, relaying bool) Chec
 func (e Exam) allowRule() Check {
 	const rule = "mcp(" + mcpbridge.RelayName + "/*)"
 	saved := e.home().Settings()
-	skips := e.Settings.Permissions == "skip" || e.Settings.Permissions == "" && e.Args.On("dangerously-skip-permissions")
+	skips := e.Settings.Permissions == "skip" || (e.Settings.Permissions == "" && e.Args.On("dangerously-skip-permissions"))
 	if skips {
 		return OK.found("permissions are skipped, so relayed tools need no allow rule")
 	}
@@ -73,7 +73,8 @@ func (e Exam) allowRule() Check {
 	if err != nil {
 		return Fail.found("agy's permission rules cannot be read, so the relay offers no tools: %v", err).fix("correct that file")
 	}
-	if rules.Allow = append(rules.Allow, e.Settings.Allow...); rules.AllowRelay() {
+	rules.Allow = append(rules.Allow, e.Settings.Allow...)
+	if rules.AllowRelay() {
 		return OK.found("an allow rule covers the relay's tools")
 	}
 	return Warn.found("no rule allows %s, so agy refuses relayed tools in a headless run that does not skip permissions", rule).

@@ -66,7 +66,8 @@ func (r *Request) Compose(past iter.Seq[Step]) (*Draft, error) {
 	switch {
 	case len(r.Tools) > 0:
 		sum := sha256.Sum256([]byte(encode(r.Tools)))
-		if m.tools = fmt.Sprintf("%x", sum[:8]); m.tools != at.tools || at.forgot {
+		m.tools = fmt.Sprintf("%x", sum[:8])
+		if m.tools != at.tools || at.forgot {
 			d.tools = r.Tools
 		}
 	case r.HostTools || at.tools != noTools:

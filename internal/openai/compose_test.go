@@ -83,7 +83,8 @@ func TestEachMessageArrivesOnce(t *testing.T) {
 				}
 				pending = nil
 			}
-			if r.Messages = append(r.Messages, said(answer)); event == "theirs" || event == "fallback" {
+			r.Messages = append(r.Messages, said(answer))
+			if event == "theirs" || event == "fallback" {
 				pending = append(pending, answer)
 			} else {
 				delivered = append(delivered, "!"+answer)
@@ -130,7 +131,8 @@ func TestConversationBegunWithoutMessages(t *testing.T) {
 	holds(t, c.send(t, request(exported...), "x"), "thanks", "!list it", "!Looking", "!Two files", "!a b")
 
 	c = conversation{steps: []Step{{User, "something else"}, {Assistant, "Yes."}}}
-	if holds(t, c.send(t, request(exported...), "x"), "list it", "Two files"); c.restarts != 1 {
+	holds(t, c.send(t, request(exported...), "x"), "list it", "Two files")
+	if c.restarts != 1 {
 		t.Error("an unrelated conversation was resumed")
 	}
 }
@@ -224,7 +226,8 @@ func TestCatchUp(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := transcript.CatchUp(c.prompt, (&conversation{steps: c.stored}).past())
 			blocks, _ := d.Blocks(100_000)
-			if holds(t, frame.Join(blocks, ""), c.want...); d.Message != c.prompt || d.Rewritten {
+			holds(t, frame.Join(blocks, ""), c.want...)
+			if d.Message != c.prompt || d.Rewritten {
 				t.Errorf("got %+v", d)
 			}
 		})

@@ -162,7 +162,8 @@ func locate(messages []Message, past iter.Seq[Step]) (position, bool) {
 		}
 		m, ok := markOf(t.prompt)
 		if !ok {
-			if unmarked = append(unmarked, t); len(unmarked) > len(messages) {
+			unmarked = append(unmarked, t)
+			if len(unmarked) > len(messages) {
 				return p, false
 			}
 			continue
@@ -232,7 +233,8 @@ func lastAnswered(messages []Message, past iter.Seq[Step]) (seen int, resumed bo
 	const lookBack = 16
 	var stored []exchange
 	for t := range turns(past) {
-		if stored = append(stored, exchange{asked: squeeze(strip.UserText(t.prompt)), replies: t.replies()}); len(stored) == lookBack {
+		stored = append(stored, exchange{asked: squeeze(strip.UserText(t.prompt)), replies: t.replies()})
+		if len(stored) == lookBack {
 			break
 		}
 	}

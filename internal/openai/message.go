@@ -86,7 +86,8 @@ func readMessage(data []byte) (Message, error) {
 			wire.ToolCalls = append(wire.ToolCalls, *wire.FunctionCall)
 		}
 		for i, w := range wire.ToolCalls {
-			if m.Calls = append(m.Calls, w.call()); m.Calls[i].Name == "" {
+			m.Calls = append(m.Calls, w.call())
+			if m.Calls[i].Name == "" {
 				return m, fmt.Errorf(`tool call %d has no "name"`, i+1)
 			}
 		}
@@ -117,7 +118,7 @@ func (m *Message) readContent(content json.RawMessage) error {
 			texts = append(texts, p.Text+p.Refusal)
 		case "image_url", "input_image":
 			var image struct{ URL string }
-			if json.Unmarshal(p.ImageURL, &image.URL) != nil && json.Unmarshal(p.ImageURL, &image) != nil || image.URL == "" {
+			if (json.Unmarshal(p.ImageURL, &image.URL) != nil && json.Unmarshal(p.ImageURL, &image) != nil) || image.URL == "" {
 				return fmt.Errorf(`part %d has no "image_url": {"url": ...}`, i+1)
 			}
 			m.Images = append(m.Images, image.URL)
@@ -133,7 +134,8 @@ func (m *Message) readContent(content json.RawMessage) error {
 // request often comes from someone else, and must not name a file or a server.
 func DecodeImage(url string) ([]byte, error) {
 	header, payload, _ := strings.Cut(strings.TrimSpace(url), ",")
-	if header = keyword(header); !strings.HasPrefix(header, "data:") || !strings.HasSuffix(header, ";base64") {
+	header = keyword(header)
+	if !strings.HasPrefix(header, "data:") || !strings.HasSuffix(header, ";base64") {
 		return nil, fmt.Errorf("the image %.60q is not a base64 data URL; embed it as one, or pass the file with --image", url)
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(payload, "=\r\n"))

@@ -50,7 +50,8 @@ func (d *Draft) renderHistory(entries []string) string {
 	if d.resumed {
 		heading = "What was said while you were away; another model answered as the assistant:"
 	}
-	switch omitted := len(d.history) - len(entries); {
+	omitted := len(d.history) - len(entries)
+	switch {
 	case omitted == 1:
 		heading += separator + "[1 earlier message omitted]"
 	case omitted > 1:
@@ -67,7 +68,8 @@ func (d *Draft) fit(bytes, chars int) []string {
 	for _, m := range slices.Backward(d.history) {
 		limit := oldResultChars
 		if m.Role == ToolResult {
-			if whole--; whole >= 0 {
+			whole--
+			if whole >= 0 {
 				limit = resultChars
 			}
 		}
@@ -100,7 +102,8 @@ func (d *Draft) entry(m Message, limit int, image string) string {
 		const argumentChars = 200
 		call := m.Answers
 		name := strings.TrimSpace(cmp.Or(call.Name, "a tool") + " " + clip(call.Arguments, argumentChars))
-		if speaker = "Result of " + name; call.ID != "" {
+		speaker = "Result of " + name
+		if call.ID != "" {
 			speaker += " (" + call.ID + ")"
 		}
 		parts[0] = "\n" + cmp.Or(clip(m.Text, limit), "(no text)")

@@ -183,7 +183,8 @@ func (r *Request) readTools(wire *wireRequest) error {
 			choice = encode(wire.ToolChoice)
 		}
 	}
-	switch name := named.tool().Name; keyword(choice) {
+	name := named.tool().Name
+	switch keyword(choice) {
 	case "", "auto":
 		if name == "" {
 			break

@@ -180,7 +180,7 @@ func (m *markdown) step(c byte) bool {
 		m.midLine, m.closing = true, false
 	case !isSpace(c):
 		// A fence may follow the marker of a quotation or a list item.
-		m.midLine = m.midLine || m.fence != 0 && c != '>' || !strings.ContainsRune(">-*+.)0123456789", rune(c))
+		m.midLine = m.midLine || (m.fence != 0 && c != '>') || !strings.ContainsRune(">-*+.)0123456789", rune(c))
 		m.closing = false
 	}
 	return m.fence != 0 || m.span > 0

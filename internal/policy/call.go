@@ -68,7 +68,8 @@ func readCall(in io.Reader) (call, error) {
 	if err != nil {
 		return c, err
 	}
-	if c.tool, c.args = rawjson.Text(found[0]), found[1]; c.tool == "" {
+	c.tool, c.args = rawjson.Text(found[0]), found[1]
+	if c.tool == "" {
 		return c, errors.New("it names no tool")
 	}
 	return c, nil

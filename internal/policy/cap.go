@@ -30,7 +30,8 @@ func ParseCap(value string) ([]string, error) {
 		Native   []string `json:"native"`
 		OpenClaw []string `json:"openClaw"`
 	}
-	switch err := json.Unmarshal([]byte(value), &given); {
+	err := json.Unmarshal([]byte(value), &given)
+	switch {
 	case err != nil || given.OpenClaw == nil:
 		return nil, errors.New(`not JSON like {"native":[],"openClaw":["TOOL"]}`)
 	case len(given.Native) > 0:
@@ -63,7 +64,8 @@ type Cap struct {
 func NewCap(server string, tools []string) (c Cap, tooLong []string) {
 	const longestServer, longestName = 24, 64
 	// With the host's own name, the user's saved rules apply.
-	if c.Server = server; !isName(server) || len(server) > longestServer {
+	c.Server = server
+	if !isName(server) || len(server) > longestServer {
 		c.Server = "host"
 	}
 	room := longestName - len("mcp__") - max(len(c.Server), len(mcpbridge.RelayName))
@@ -117,7 +119,7 @@ func (c Cap) Connect(host mcpbridge.Server, version agy.Version, self string) (A
 		return AgentServer{Name: c.Server, Command: self, Args: append([]string{"__hook", "relay", host.Name}, c.Tools...)}, nil
 	}
 	u, err := url.Parse(host.URL)
-	if err != nil || u.Scheme != "http" || u.Hostname() != "127.0.0.1" && u.Hostname() != "::1" ||
+	if err != nil || u.Scheme != "http" || (u.Hostname() != "127.0.0.1" && u.Hostname() != "::1") ||
 		u.User != nil || strings.ContainsAny(host.URL, "?#") {
 		return AgentServer{}, fmt.Errorf("on agy %s the MCP server %q must have a plain URL at http://127.0.0.1 or http://[::1]; for other servers, update agy", version, host.Name)
 	}

@@ -107,7 +107,7 @@ func (f Filter) passes(name string, usesADC bool) bool {
 	switch {
 	case f.Mode == "inherit",
 		slices.ContainsFunc(f.Keep, func(keep string) bool {
-			return keep == name || runtime.GOOS == "windows" && strings.EqualFold(keep, name)
+			return keep == name || (runtime.GOOS == "windows" && strings.EqualFold(keep, name))
 		}),
 		listed(baselineNames, upper), strings.HasPrefix(upper, "AGY_WRAP_"),
 		f.APIKey && listed(apiKeyNames, upper), usesADC && listed(adcNames, upper):
@@ -135,7 +135,7 @@ func looksSecret(name string) bool {
 		before := words[i-1]
 		store := listed(storeWords, before) || strings.HasPrefix(before, "MONGO") || strings.HasPrefix(before, "POSTGRES")
 		if listed(secretWords, before+word) || before+word == "CONNECTIONSTRING" ||
-			store && (word == "URL" || word == "URI") || i == len(words)-1 && listed(secretEndings, word) {
+			(store && (word == "URL" || word == "URI")) || (i == len(words)-1 && listed(secretEndings, word)) {
 			return true
 		}
 	}

@@ -61,7 +61,8 @@ func (l Live) Run(ctx context.Context) ([]Proof, error) {
 	}
 	defer remove()
 	e := exam{Live: l, work: work.Path}
-	if e.server, err = startCheckServer(); err != nil {
+	e.server, err = startCheckServer()
+	if err != nil {
 		return nil, err
 	}
 	defer e.server.close()

@@ -38,7 +38,7 @@ func FuzzParseObject(f *testing.F) {
 		if json.Unmarshal(data, &want) != nil {
 			return
 		}
-		if err := json.Unmarshal(o.JSON(), &got); err != nil || (o == nil) != (want == nil) || o != nil && !reflect.DeepEqual(got, want) {
+		if err := json.Unmarshal(o.JSON(), &got); err != nil || (o == nil) != (want == nil) || (o != nil && !reflect.DeepEqual(got, want)) {
 			t.Errorf("%q became %q (%v)", data, o.JSON(), err)
 		}
 	})

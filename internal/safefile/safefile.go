@@ -115,7 +115,8 @@ func WriteIf(path string, data []byte, perm fs.FileMode, check func(old string) 
 	defer os.Remove(tmp.Name())
 	keepOwner(tmp, path)
 	_, err = tmp.Write(data)
-	if err = errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err != nil {
+	err = errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close())
+	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	if check == nil {
@@ -149,7 +150,8 @@ func renameIf(tmp, path string, check func(old string) error) error {
 		}
 		return os.Rename(tmp, path)
 	}
-	if err = check(tmp); err == nil {
+	err = check(tmp)
+	if err == nil {
 		return nil
 	}
 	if undoErr := swap(tmp, path); undoErr != nil {

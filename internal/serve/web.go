@@ -62,8 +62,9 @@ func checkURL(address string) error {
 	if err := required("url", address, maxURL); err != nil {
 		return err
 	}
-	switch u, err := url.Parse(address); {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsFunc(address, unicode.IsSpace):
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || strings.ContainsFunc(address, unicode.IsSpace):
 		return fmt.Errorf("url: %q is not an http or https address", text.First(address, 200))
 	case u.User != nil:
 		return fmt.Errorf("url: %s has a user name or password in it, which the model would see; remove that", u.Redacted())

@@ -195,7 +195,8 @@ func (s *Settings) loadAliases(f *file, key []string, v any) error {
 	s.Aliases = map[string]string{}
 	return f.each(key, v, func(key []string, name string, v any) error {
 		model, _ := v.(string)
-		if model = strings.TrimSpace(model); model == "" {
+		model = strings.TrimSpace(model)
+		if model == "" {
 			return f.errorf(key, `alias %q must name a model, as in "fast" = "gemini-3.8-flash"; quote a name that has a dot`, name)
 		}
 		s.Aliases[name] = model

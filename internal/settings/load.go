@@ -68,7 +68,8 @@ type source struct {
 }
 
 func (s *source) resolve(path string) string {
-	if path = s.env.ExpandHome(path); s.dir != "" && path != "" && !filepath.IsAbs(path) {
+	path = s.env.ExpandHome(path)
+	if s.dir != "" && path != "" && !filepath.IsAbs(path) {
 		return filepath.Join(s.dir, path)
 	}
 	return path
@@ -100,7 +101,7 @@ func (s *Settings) loadFlags(flags []agy.Flag, env environ.Env) error {
 	for _, flag := range flags {
 		setting := s.find(flag.Name)
 		// An empty value elsewhere undoes a weaker source. These have none.
-		if flag.Open || flag.Value == "" && setting.Scope == FlagOnly && setting.Arg != "" {
+		if flag.Open || (flag.Value == "" && setting.Scope == FlagOnly && setting.Arg != "") {
 			return cmp.Or(first, fmt.Errorf("--%s needs a value: --%[1]s %s", flag.Name, setting.Arg))
 		}
 		first = cmp.Or(first, setting.set(flag.Value, from, "--"+flag.Name))
@@ -134,7 +135,8 @@ func (s *Settings) loadVariables(env environ.Env) error {
 			continue
 		}
 		name, value, _ := strings.Cut(entry, "=")
-		switch setting := s.find(keyOf(name)); {
+		setting := s.find(keyOf(name))
+		switch {
 		case setting == nil:
 			s.noteTypo(name)
 		case setting.Scope == FlagOnly:

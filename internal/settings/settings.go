@@ -143,7 +143,8 @@ func (s *Settings) find(name string) *Setting {
 
 // Arity tells [agy.Parse] which flags are the wrapper's.
 func (s *Settings) Arity(name string) agy.Arity {
-	switch setting := s.find(name); {
+	setting := s.find(name)
+	switch {
 	case setting == nil:
 		return agy.Unknown
 	case setting.Arg == "":

@@ -41,7 +41,8 @@ func (v *path) set(s string, from *source) error {
 	if v.searched {
 		s = strings.TrimSpace(s)
 	}
-	if *v.to = s; !v.searched || filepath.Base(s) != s {
+	*v.to = s
+	if !v.searched || filepath.Base(s) != s {
 		*v.to = from.resolve(s)
 	}
 	return nil
@@ -171,7 +172,7 @@ func (v *list) get() any { return *v.to }
 
 // start begins the list of a source. An empty list is not the same as none.
 func (v *list) start(from *source) {
-	if *v.to == nil || v.last != from && !v.addsUp {
+	if *v.to == nil || (v.last != from && !v.addsUp) {
 		*v.to = []string{}
 	}
 	v.last = from

@@ -24,7 +24,8 @@ const (
 
 // UserShell returns the format of the user's shell.
 func UserShell(env environ.Env) Format {
-	switch shell := filepath.Base(env.Get("SHELL")); {
+	shell := filepath.Base(env.Get("SHELL"))
+	switch {
 	case shell == "fish":
 		return Fish
 	case shell == "pwsh" || runtime.GOOS == "windows":

@@ -163,10 +163,13 @@ func (s Shim) Install() error {
 	if err != nil {
 		return err
 	}
-	if !s.copied {
+	if s.copied {
+		err = safefile.Write(s.Path, content, 0o700)
+	} else {
 		err = s.link()
-	} else if err = safefile.Write(s.Path, content, 0o700); err != nil {
-		err = fmt.Errorf("%w; stop the hosts that are running it and try again", err)
+	}
+	if err != nil && s.copied {
+		return fmt.Errorf("%w; stop the hosts that are running it and try again", err)
 	}
 	if err != nil {
 		return err

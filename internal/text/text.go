@@ -120,8 +120,8 @@ func escape(s, keep string) string {
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
 		invalid := r == utf8.RuneError && size == 1
-		reorders := '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
-		if invalid || reorders || unicode.IsControl(r) && !strings.ContainsRune(keep, r) {
+		reorders := ('\u202a' <= r && r <= '\u202e') || ('\u2066' <= r && r <= '\u2069')
+		if invalid || reorders || (unicode.IsControl(r) && !strings.ContainsRune(keep, r)) {
 			quoted := strconv.QuoteToASCII(s[:size])
 			b.WriteString(quoted[1 : len(quoted)-1])
 		} else {

@@ -82,7 +82,8 @@ func (p Prober) Ask(ctx context.Context, q Question) (Answer, error) {
 	out, err := p.Run(ctx, q.Args...)
 	var kept string
 	if err == nil {
-		if kept, err = q.Keep(out); err != nil {
+		kept, err = q.Keep(out)
+		if err != nil {
 			err = fmt.Errorf("agy %s: %w", strings.Join(q.Args, " "), err)
 		}
 	}

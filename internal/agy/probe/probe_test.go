@@ -18,7 +18,8 @@ import (
 
 // The test binary is also the agy that is probed, and the wrapper that probes.
 func TestMain(m *testing.M) {
-	switch role := os.Getenv("ROLE"); role {
+	role := os.Getenv("ROLE")
+	switch role {
 	case "":
 		m.Run()
 	case "wrapper":

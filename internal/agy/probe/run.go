@@ -98,7 +98,8 @@ func complaint(stderr string) string {
 	const prefix, longest = "error:", 300
 	var last string
 	for line := range strings.Lines(stderr) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			last = line
 		}
 		if strings.EqualFold(text.Head(line, len(prefix)), prefix) {

@@ -24,7 +24,8 @@ func watch(t *testing.T, p Prober) (started, gone func()) {
 	var pipe *os.File
 	started = func() {
 		var err error
-		if pipe, err = os.Open(p.Env.Get("LOG")); err == nil {
+		pipe, err = os.Open(p.Env.Get("LOG"))
+		if err == nil {
 			_, err = bufio.NewReader(pipe).ReadString('\n')
 		}
 		if err != nil {

@@ -40,7 +40,8 @@ func Get(ctx context.Context, p probe.Prober, refresh bool) (Report, error) {
 	a := p.Cached(q)
 	if !a.Fresh {
 		var flags []string
-		if flags, err = costless(p); err == nil {
+		flags, err = costless(p)
+		if err == nil {
 			q.Args = append(q.Args, flags...)
 			a, err = p.Ask(ctx, q)
 		}

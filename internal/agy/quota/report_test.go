@@ -41,7 +41,7 @@ func TestLeft(t *testing.T) {
 	r := Report{Fetched: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	for i, want := range []float64{0.25, 1, 0.25, 1, -1, -1} {
 		w := groups[0].Windows[i]
-		if left, ok := r.Left(w, r.Fetched.Add(24*time.Hour)); ok != (want >= 0) || ok && left != want {
+		if left, ok := r.Left(w, r.Fetched.Add(24*time.Hour)); ok != (want >= 0) || (ok && left != want) {
 			t.Errorf("%s: got %v, %v", w.ID, left, ok)
 		}
 	}

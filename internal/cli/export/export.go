@@ -26,7 +26,8 @@ func Markdown(w io.Writer, t catalog.Transcript) error {
 	for _, item := range t.Items {
 		heading := strings.ToUpper(string(item.Role[:1])) + string(item.Role[1:])
 		if item.Tool != nil {
-			if heading += " " + text.Line(item.Tool.Name); item.Tool.Failed {
+			heading += " " + text.Line(item.Tool.Name)
+			if item.Tool.Failed {
 				heading += ", failed"
 			}
 		}
@@ -52,7 +53,8 @@ func plain(s string) string { return text.Harmless(strings.TrimRight(text.Unix(s
 func fenced(language, s string) string {
 	longest, run := 2, 0
 	for _, c := range []byte(s) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -86,7 +88,7 @@ func closed(s string) string {
 func result(item catalog.Item) string {
 	if item.Cleared {
 		return Lost
-	} else if item.Tool.Unanswered || item.Tool.Failed && item.Tool.Output == "" {
+	} else if item.Tool.Unanswered || (item.Tool.Failed && item.Tool.Output == "") {
 		return "(agy stored no result; the call did not finish)"
 	}
 	return item.Tool.Output

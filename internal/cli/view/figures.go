@@ -63,7 +63,8 @@ func Bytes(n int64) string {
 // Ago writes how long before now t was, or its date if that is over a month.
 func Ago(t, now time.Time) string {
 	const day = 24 * time.Hour
-	switch d := now.Sub(t); {
+	d := now.Sub(t)
+	switch {
 	case t.IsZero():
 		return ""
 	case d.Abs() < time.Minute:

@@ -69,7 +69,7 @@ func (r Run) Encode() (string, error) {
 // Decode reads the variable's value. "" is a run without servers.
 func Decode(value string) (Run, error) {
 	values, err := url.ParseQuery(value)
-	if err != nil || value != "" && values.Get("v") != version {
+	if err != nil || (value != "" && values.Get("v") != version) {
 		return Run{}, errors.New(Variable + " was not set by this release; run `agy-wrap setup mcp` with the binary that you use")
 	}
 	lender, _ := strconv.Atoi(values.Get("lender"))

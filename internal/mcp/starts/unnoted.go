@@ -19,7 +19,8 @@ import (
 func AwaitUnnoted(queue string) {
 	// Twice in a row, since one look can fall into the middle of an exec.
 	for quiet, deadline := 0, time.Now().Add(grace); quiet < 2 && time.Now().Before(deadline); {
-		if quiet++; anyUnnoted(queue) {
+		quiet++
+		if anyUnnoted(queue) {
 			quiet = 0
 		}
 		time.Sleep(20 * time.Millisecond)
@@ -34,7 +35,7 @@ func anyUnnoted(queue string) bool {
 		// In this order, a wrapper that becomes agy meanwhile is seen as one of them.
 		wrapper := safefile.Same(process+"/exe", self+"/exe")
 		env := environOf(process)
-		if _, started := env.Lookup(agy.TrailVariable); !wrapper && !started || filepath.Base(process) == strconv.Itoa(os.Getpid()) {
+		if _, started := env.Lookup(agy.TrailVariable); (!wrapper && !started) || filepath.Base(process) == strconv.Itoa(os.Getpid()) {
 			return false
 		}
 		// For a moment during an exec, a process has no environment.

@@ -59,7 +59,7 @@ func Answer(stdin io.Reader, defaultRoot string, levels Levels) (Reply, error) {
 	defer conversation.Close()
 	window, err := conversation.Window()
 	// Where agy counts from 0, call 1 is the second of its turn.
-	if err != nil || r.Invocation == 1 && window.MidTurn {
+	if err != nil || (r.Invocation == 1 && window.MidTurn) {
 		return Reply{}, err
 	}
 	if message := levels.message(window); message != "" {
@@ -91,7 +91,8 @@ func (l Levels) Reached(tokens, limit int64) (warn, urgent bool) {
 
 func (l Levels) message(w catalog.Window) string {
 	var level, advice string
-	switch warn, urgent := l.Reached(w.Tokens, w.Limit); {
+	warn, urgent := l.Reached(w.Tokens, w.Limit)
+	switch {
 	case urgent:
 		level, advice = "URGENT", "A compaction is close, and will replace the history with a summary. Tell the user so in one line, "+
 			"and suggest /compact or a new conversation. Write down decisions and open work now, and start no large reads."

@@ -12,7 +12,8 @@ import (
 func TestLevelsAreExact(t *testing.T) {
 	for tokens, want := range map[int64]string{0: "", 67_999: "", 68_000: "warning", 83_999: "warning", 84_000: "URGENT", 120_000: "URGENT"} {
 		level, _, _ := strings.Cut(Levels{68, 84}.message(catalog.Window{Tokens: tokens, Limit: 100_000}), ":")
-		if level = strings.TrimPrefix(level, "Context guard, "); level != want {
+		level = strings.TrimPrefix(level, "Context guard, ")
+		if level != want {
 			t.Errorf("%d tokens gave %q, want %q", tokens, level, want)
 		}
 	}

@@ -34,7 +34,8 @@ func (d *Doc) Add(section, name, value string) (err error) {
 			return err
 		}
 	}
-	switch v := member(d.Root, section); {
+	v := member(d.Root, section)
+	switch {
 	case v == nil:
 		err = d.insert(d.Root, section, "{"+markNothing+newline+"  }")
 	case Get(v) == nil:
@@ -57,7 +58,8 @@ func (d *Doc) Remove(section, name string) error {
 	if err := d.cut(member(d.Root, section), name); err != nil {
 		return err
 	}
-	switch v := member(d.Root, section); markOfEmpty(v) {
+	v := member(d.Root, section)
+	switch markOfEmpty(v) {
 	case markNull:
 		return d.Replace(v, "null")
 	case markNothing:
@@ -100,7 +102,7 @@ func markOfEmpty(v *hujson.Value) string {
 	}
 	object := v.Value.(*hujson.Object)
 	mark := strings.TrimRight(string(object.AfterExtra), " \r\n")
-	if len(object.Members) > 0 || mark != markNothing && mark != markNull {
+	if len(object.Members) > 0 || (mark != markNothing && mark != markNull) {
 		return ""
 	}
 	return mark

@@ -160,7 +160,8 @@ func Strings(v *hujson.Value) ([]string, bool) {
 	list := make([]string, len(elements))
 	for i := range elements {
 		var ok bool
-		if list[i], ok = String(&elements[i]); !ok {
+		list[i], ok = String(&elements[i])
+		if !ok {
 			return nil, false
 		}
 	}

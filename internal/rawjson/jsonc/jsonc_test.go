@@ -26,7 +26,7 @@ func FuzzAddThenRemove(f *testing.F) {
 		}
 		names := []string{"new \"one\"", "new two"}
 		section := Get(doc.Root, "s")
-		if section != nil && !IsObject(section) || Has(section, names[0]) || Has(section, names[1]) || bytes.Contains(original, []byte("{"+markNothing)) {
+		if (section != nil && !IsObject(section)) || Has(section, names[0]) || Has(section, names[1]) || bytes.Contains(original, []byte("{"+markNothing)) {
 			return
 		}
 		for _, name := range names {

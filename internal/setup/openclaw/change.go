@@ -90,10 +90,12 @@ func (h Host) readConfig() ([]byte, error) {
 
 func (c *Change) planEdits(edits func(*json5.Doc) []Edit, notes func(*json5.Doc) []string) (err error) {
 	h := c.host
-	if c.before, err = h.readConfig(); err != nil {
+	c.before, err = h.readConfig()
+	if err != nil {
 		return err
 	}
-	if c.after, err = json5.Parse(c.before); err != nil {
+	c.after, err = json5.Parse(c.before)
+	if err != nil {
 		return fmt.Errorf("%s: %w", h.Config, err)
 	}
 	c.Edits, c.Notes = edits(c.after), notes(c.after)
@@ -106,7 +108,8 @@ func (c *Change) planEdits(edits func(*json5.Doc) []Edit, notes func(*json5.Doc)
 		}
 	}
 	info, err := os.Lstat(h.Config)
-	switch linked := err == nil && info.Mode()&fs.ModeSymlink != 0; {
+	linked := err == nil && info.Mode()&fs.ModeSymlink != 0
+	switch {
 	case len(c.Edits) == 0:
 		c.Method = Unchanged
 	case h.managedBy() != "":

@@ -38,7 +38,8 @@ func Find(env environ.Env) (Host, error) {
 	home := cmp.Or(env.ExpandHome(variable("OPENCLAW_HOME")), env.Home())
 	inHome := environ.Env{"HOME=" + home, "USERPROFILE=" + home}
 	state := inHome.ExpandHome(variable("OPENCLAW_STATE_DIR"))
-	switch profile := variable("OPENCLAW_PROFILE"); {
+	profile := variable("OPENCLAW_PROFILE")
+	switch {
 	case state != "":
 	case home == "":
 		return Host{}, errors.New("there is no home folder to find OpenClaw's config in; set HOME or OPENCLAW_STATE_DIR")

@@ -184,7 +184,8 @@ func (h Host) Installed() (Installed, error) {
 		Format      int
 		Permissions string
 	}
-	switch err := json.Unmarshal(data, &s); {
+	err = json.Unmarshal(data, &s)
+	switch {
 	case err == nil && s.Format > format:
 		return Installed{}, fmt.Errorf("%s has format %d, from a newer agy-wrap; use that one, or delete the folder", path, s.Format)
 	case err != nil || s.Format != format || s.Permissions == "":

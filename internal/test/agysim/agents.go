@@ -167,7 +167,8 @@ func simpleYAML(text string) []byte {
 
 func yamlValue(text string) json.RawMessage {
 	text = strings.TrimSpace(text)
-	switch last := len(text) - 1; {
+	last := len(text) - 1
+	switch {
 	case text == "":
 		return json.RawMessage("null")
 	case json.Valid([]byte(text)):

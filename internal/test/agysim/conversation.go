@@ -108,7 +108,8 @@ func (s *session) create(options store.Options) (err error) {
 	if dirs := s.workspaces(); len(dirs) > 0 {
 		options.Workspace = dirs[0]
 	}
-	if s.conversation, err = store.Create(s.dataDir(), options); err != nil {
+	s.conversation, err = store.Create(s.dataDir(), options)
+	if err != nil {
 		return err
 	}
 	s.logf("Created conversation %s", options.ID)
@@ -146,7 +147,8 @@ func (s *session) latestConversation() string {
 func (s *session) lockPresence(ctx context.Context, id string) (err error) {
 	path := filepath.Join(s.dataDir(), "presence", id+".lock")
 	for waited := false; ; waited = true {
-		if s.presence, err = safefile.Acquire(path, 0); !errors.Is(err, safefile.ErrBusy) {
+		s.presence, err = safefile.Acquire(path, 0)
+		if !errors.Is(err, safefile.ErrBusy) {
 			return err
 		}
 		if !waited {

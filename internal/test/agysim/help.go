@@ -75,7 +75,7 @@ var subcommandSpecs = []struct{ name, since, help string }{
 	{"update", "", "Install a newer version"},
 }
 
-// usage has the layout and names of agy's help; the descriptions are the stand-in's.
+// usage has the layout and names of agy's help; the descriptions are the fake agy's.
 func usage(v version) string {
 	rows := []string{"Usage of agy:"}
 	for _, spec := range flagSpecs {

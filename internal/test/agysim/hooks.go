@@ -248,7 +248,7 @@ func (t *turn) inject(step map[string]json.RawMessage) error {
 		var nested struct {
 			Metadata json.RawMessage `json:"metadata"`
 		}
-		if key == "metadata" || json.Unmarshal(step[key], &nested) == nil && nested.Metadata != nil {
+		if key == "metadata" || (json.Unmarshal(step[key], &nested) == nil && nested.Metadata != nil) {
 			return exitf(2, "panic: a hook injected a step with a metadata map")
 		}
 		var text string

@@ -40,7 +40,8 @@ func eachLine(ctx context.Context, handle func(line string) error) error {
 	stdin := bufio.NewReader(os.Stdin)
 	for {
 		line, err := interruptible(ctx, func() (string, error) { return stdin.ReadString('\n') })
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			if err := handle(line); err != nil {
 				return err
 			}
@@ -65,7 +66,8 @@ func streamPrompt(line string) (string, *exitError) {
 			Content json.RawMessage `json:"content"`
 		} `json:"message"`
 	}
-	switch err := json.Unmarshal([]byte(line), &input); {
+	err := json.Unmarshal([]byte(line), &input)
+	switch {
 	case err != nil:
 		return refuse(1, "message is not valid JSON: %v", err)
 	case input.Event == "":

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 )
 
-// sim is one run of the stand-in.
+// sim is one run of the fake agy.
 type sim struct {
 	knobs      knobs
 	version    version
@@ -74,10 +74,12 @@ func newSim() (*sim, error) {
 	s := &sim{knobs: loadKnobs()}
 	s.record = recorder(s.knobs.get("RECORD"))
 	var err error
-	if s.version, err = parseVersion(s.knobs.or("VERSION", "1.5.19")); err != nil {
+	s.version, err = parseVersion(s.knobs.or("VERSION", "1.5.19"))
+	if err != nil {
 		return nil, err
 	}
-	if s.cwd, err = os.Getwd(); err != nil {
+	s.cwd, err = os.Getwd()
+	if err != nil {
 		return nil, err
 	}
 	s.cwd = resolved(s.cwd)
@@ -97,7 +99,8 @@ func (s *sim) dispatch(ctx context.Context) error {
 		return err
 	}
 	s.out = output{format: s.flags.get("output-format")}
-	if s.geminiDir = s.flags.get("gemini_dir"); s.geminiDir == "" {
+	s.geminiDir = s.flags.get("gemini_dir")
+	if s.geminiDir == "" {
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return err

@@ -177,7 +177,8 @@ func (s *servers) offering(tool string) string {
 // check refuses a call that agy would not send. A tool that the server never listed is
 // sent, because agy can know of it from its cache of earlier runs.
 func (s *servers) check(call mcpCall) error {
-	switch one := s.named(call.ServerName); {
+	one := s.named(call.ServerName)
+	switch {
 	case call.ServerName == "":
 		return fmt.Errorf("no MCP server has the tool %q", call.ToolName)
 	case one == nil:

@@ -60,7 +60,8 @@ func (s *sim) readServers(dir string) []serverConfig {
 	var configs []serverConfig
 	for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
 		var c serverConfig
-		switch err := json.Unmarshal(file.Servers[name], &c); {
+		err := json.Unmarshal(file.Servers[name], &c)
+		switch {
 		case err == nil && c.Command+c.ServerURL+c.URL != "":
 			c.Name = name
 			configs = append(configs, c)

@@ -175,7 +175,7 @@ func choose(models []model, name, effort string, v version) (chosen model, probl
 		base, level := m.split()
 		switch {
 		case m.ID != name && m.Label != name:
-		case effort == "" || m.ID == name && effort == level:
+		case effort == "" || (m.ID == name && effort == level):
 			return m, ""
 		case m.ID == name && level != "":
 			return model{}, fmt.Sprintf("--model %s conflicts with --effort=%s", name, effort)

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// settings is the part of settings.json that the stand-in acts on.
+// settings is the part of settings.json that the fake agy acts on.
 type settings struct {
 	Permissions             rules    `json:"permissions"`
 	ToolPermission          string   `json:"toolPermission"`
@@ -52,7 +52,8 @@ func (s *sim) loadSettings() error {
 			return exitf(1, "Error: --settings: unknown setting %q", key)
 		}
 	}
-	switch merge := s.knobs.or("SETTINGS_MERGE", "whole"); {
+	merge := s.knobs.or("SETTINGS_MERGE", "whole")
+	switch {
 	case merge != "whole" && merge != "list":
 		return fmt.Errorf("AGYSIM_SETTINGS_MERGE %q is not whole or list", merge)
 	case merge == "whole" && given["permissions"] != nil:

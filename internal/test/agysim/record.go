@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// recorder is the folder where the stand-in notes what it received. Empty records nothing.
+// recorder is the folder where the fake agy notes what it received. Empty records nothing.
 type recorder string
 
 type callRecord struct {

@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-// agy runs the stand-in in home, and returns what it printed whatever its exit status.
+// agy runs the fake agy in home, and returns what it printed whatever its exit status.
 func agy(t *testing.T, home, stdin string, knobs []string, args ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder

@@ -39,7 +39,7 @@ type session struct {
 func (s *sim) converse(ctx context.Context) error {
 	n := &session{sim: s}
 	n.interactive = s.flags.has("prompt-interactive") ||
-		!s.flags.has("print") && !s.flags.streamInput() && term.IsTerminal(int(os.Stdin.Fd()))
+		(!s.flags.has("print") && !s.flags.streamInput() && term.IsTerminal(int(os.Stdin.Fd())))
 	prompt, err := n.firstPrompt(ctx)
 	if err != nil {
 		return err
@@ -87,7 +87,8 @@ func (s *session) firstPrompt(ctx context.Context) (string, error) {
 
 // prepare does everything that can fail before there is a conversation.
 func (s *session) prepare(ctx context.Context) (err error) {
-	if s.schema, err = s.loadSchema(); err != nil {
+	s.schema, err = s.loadSchema()
+	if err != nil {
 		return err
 	}
 	if err := s.openLog(); err != nil {
@@ -101,7 +102,8 @@ func (s *session) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	s.stallMCP = fault == "mcp-stall"
-	if s.model, err = s.selectModel(); err != nil {
+	s.model, err = s.selectModel()
+	if err != nil {
 		return err
 	}
 	s.agent, err = s.selectAgent()
@@ -168,7 +170,8 @@ func (s *session) announce() {
 
 func (s *session) openLog() error {
 	standard := filepath.Join(s.dataDir(), "log", time.Now().Format("cli-20060102_150405.log"))
-	if s.logPath = s.flags.get("log-file"); s.logPath == "" {
+	s.logPath = s.flags.get("log-file")
+	if s.logPath == "" {
 		s.logPath = standard
 	}
 	if err := os.MkdirAll(filepath.Dir(s.logPath), 0o755); err != nil {

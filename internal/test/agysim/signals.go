@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// signalGrace is how long the stand-in outlives a signal, so that a second delivery is recorded too.
+// signalGrace is how long the fake agy outlives a signal, so that a second delivery is recorded too.
 const signalGrace = 100 * time.Millisecond
 
 // watchSignals records signals, and returns a context that INT or TERM cancels.
@@ -19,7 +19,7 @@ func (s *sim) watchSignals() context.Context {
 	names := map[os.Signal]string{}
 	for name, sig := range signalsByName() {
 		// agy always catches INT. Catching an ignored HUP would defeat nohup.
-		if name == "SIGINT" || name != "SIGKILL" && !signal.Ignored(sig) {
+		if name == "SIGINT" || (name != "SIGKILL" && !signal.Ignored(sig)) {
 			names[sig] = name
 			signal.Notify(received, sig)
 		}

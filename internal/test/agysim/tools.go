@@ -42,7 +42,7 @@ func isBuiltin(name string) bool {
 	return slices.ContainsFunc(builtinTools(), func(tool string) bool { return currentName(tool) == currentName(name) })
 }
 
-// toolArgs is the arguments of all the tools that the stand-in runs.
+// toolArgs is the arguments of all the tools that the fake agy runs.
 type toolArgs struct {
 	mcpCall
 	CommandLine, Cwd         string
@@ -122,7 +122,7 @@ func (t *turn) callTool(call store.Call) error {
 }
 
 func (t *turn) guardedRun(call store.Call, args toolArgs) (string, error) {
-	if !isBuiltin(call.Name) || !t.agent.hasTool(call.Name) && !t.knobs.on("IGNORE_AGENT_TOOLS") {
+	if !isBuiltin(call.Name) || (!t.agent.hasTool(call.Name) && !t.knobs.on("IGNORE_AGENT_TOOLS")) {
 		return "", fmt.Errorf("unknown tool %q", call.Name)
 	}
 	if call.Name == "call_mcp_tool" {

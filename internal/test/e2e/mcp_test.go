@@ -62,7 +62,7 @@ func mcpHost(t *testing.T, h *testkit.Home, name string) (*testkit.Home, *mcptes
 }
 
 // mcpNoToken fails if a token is in any file of the user's, which include
-// the stand-in's record of its arguments and environment.
+// the fake agy's record of its arguments and environment.
 func mcpNoToken(t *testing.T, h *testkit.Home) {
 	t.Helper()
 	_ = filepath.WalkDir(filepath.Dir(h.Home), func(path string, _ fs.DirEntry, _ error) error {
@@ -97,7 +97,8 @@ func TestMCPOverlappingRunsReachOnlyTheirOwnServer(t *testing.T) {
 		ended.Go(func() {
 			out, err := run.Run("", mcpSkip, "-p", mcpCall("meet"))
 			arrived <- struct{}{} // A run that fails early must not hang the test.
-			if mcpWant(t, out, name); err != nil || server.Refused() > 0 || !slices.Equal(server.Calls(), []string{"meet"}) {
+			mcpWant(t, out, name)
+			if err != nil || server.Refused() > 0 || !slices.Equal(server.Calls(), []string{"meet"}) {
 				t.Errorf("%s: %v, %d requests with a wrong token, calls %q", name, err, server.Refused(), server.Calls())
 			}
 		})
@@ -154,14 +155,14 @@ func TestMCPConfigsComeThroughWhole(t *testing.T) {
 			mcpCheck(t, os.Chmod(file, 0o640))
 			unchanged := func(after string) {
 				info, err := os.Stat(file)
-				if got := mcpRead(t, file); got != original || err != nil || info.Mode() != 0o640 && runtime.GOOS != "windows" {
+				if got := mcpRead(t, file); got != original || err != nil || (info.Mode() != 0o640 && runtime.GOOS != "windows") {
 					t.Errorf("after %s: %q with mode %v, want %q", after, got, info.Mode(), original)
 				}
 			}
 			mcpWant(t, h.Must(t, 0, "", "--mcp-mode=direct", mcpSkip, "-p", mcpCall("whoami")), "host")
 			unchanged("a direct run")
 			mcpWant(t, h.Must(t, 0, "", mcpSkip, "-p", mcpCall("whoami")), "host")
-			if got := mcpRead(t, file); !strings.Contains(got, "__relay") || name == "CRLF" && strings.Count(got, "\n") != strings.Count(got, "\r\n") {
+			if got := mcpRead(t, file); !strings.Contains(got, "__relay") || (name == "CRLF" && strings.Count(got, "\n") != strings.Count(got, "\r\n")) {
 				t.Errorf("after a relayed run: %q", got)
 			}
 			h.Must(t, 0, "", "setup", "mcp", "--remove")
@@ -217,7 +218,8 @@ func TestMCPDirectRunsTakeTurns(t *testing.T) {
 		})
 	}
 	ended.Wait()
-	if mcpNoToken(t, h); mcpRead(t, mcpConfigOf(h)) != original {
+	mcpNoToken(t, h)
+	if mcpRead(t, mcpConfigOf(h)) != original {
 		t.Errorf("the config is %q", mcpRead(t, mcpConfigOf(h)))
 	}
 }

@@ -44,7 +44,7 @@ func TestMCPDirectIsSweptAfterAKill(t *testing.T) {
 			state := func(when string, token bool, mode os.FileMode) {
 				t.Helper()
 				info, err := os.Stat(path)
-				if config := mcpRead(t, path); err != nil || info.Mode() != mode || token != strings.Contains(config, mcpSecret) || !token && config != original {
+				if config := mcpRead(t, path); err != nil || info.Mode() != mode || token != strings.Contains(config, mcpSecret) || (!token && config != original) {
 					t.Fatalf("%s: mode %v, %s", when, info.Mode(), config)
 				}
 			}
@@ -113,7 +113,7 @@ func mcpDirectWaits(t *testing.T, first bool) {
 	if !first {
 		host.Must(t, 0, "", "--mcp-mode=direct", "-p", "hello")
 	}
-	// This agy reads its config only once the direct run has taken its turn.
+	// This agy reads its config only once the direct run holds the lock.
 	slow := mcpWrite(t, filepath.Join(h.Work, "slow"), "#!/bin/sh\necho ready >&2\nread -r go\n! grep "+mcpSecret+` "$CONFIG"`)
 	mcpCheck(t, os.Chmod(slow, 0o700))
 	early := h.Command(t.Context(), "--agy", slow, "-p", "hello")

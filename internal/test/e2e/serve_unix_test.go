@@ -18,7 +18,7 @@ import (
 	"agy-wrap/internal/test/testkit"
 )
 
-// awaitServedAgyEnd waits for the stand-in that last said it was ready. A
+// awaitServedAgyEnd waits for the fake agy that last said it was ready. A
 // zombie has ended: without an init, nothing may collect it.
 func awaitServedAgyEnd(t *testing.T, h *testkit.Home) {
 	t.Helper()

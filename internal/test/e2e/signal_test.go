@@ -47,7 +47,7 @@ func awaitText(t *testing.T, r *bufio.Reader, text string) {
 	}
 }
 
-// startReady starts cmd away from any terminal and waits for the stand-in's
+// startReady starts cmd away from any terminal and waits for the fake agy's
 // handshake.
 func startReady(t *testing.T, cmd *exec.Cmd) {
 	t.Helper()
@@ -71,7 +71,7 @@ func TestASignalToThePidArrivesOnce(t *testing.T) {
 			cmd := h.Command(t.Context(), "-p", "sim: ready; hang")
 			startReady(t, cmd)
 			_ = cmd.Process.Signal(sig)
-			if status := waitStatus(cmd); h.Recorded("signals") != name+"\n" || status.Exited() && status.ExitStatus() == 0 {
+			if status := waitStatus(cmd); h.Recorded("signals") != name+"\n" || (status.Exited() && status.ExitStatus() == 0) {
 				t.Errorf("%s: agy got %q; %s", name, h.Recorded("signals"), cmd.ProcessState)
 			}
 		}
@@ -90,7 +90,8 @@ func TestDeathByASignalIsMirrored(t *testing.T) {
 		} {
 			cmd := h.Command(t.Context(), "--agy", agy, "-p", "hi")
 			cmd.Env = h.Env.With("SIG", strconv.Itoa(int(sig)))
-			if _ = cmd.Start(); waitStatus(cmd).Signal() != sig {
+			_ = cmd.Start()
+			if waitStatus(cmd).Signal() != sig {
 				t.Errorf("agy died of %q, the wrapper of %s", sig, cmd.ProcessState)
 			}
 		}
@@ -210,7 +211,8 @@ func TestBrokenPipes(t *testing.T) {
 		}
 		cmd = h.Command(t.Context(), "-p", "sim: flood 100000000", "--output-format", "stream-json")
 		cmd.Stdout = broken(t)
-		if _ = cmd.Start(); waitStatus(cmd).Signal() != syscall.SIGPIPE {
+		_ = cmd.Start()
+		if waitStatus(cmd).Signal() != syscall.SIGPIPE {
 			t.Errorf("with a broken stdout: %s", cmd.ProcessState)
 		}
 	})

@@ -25,7 +25,7 @@ report() { echo "error: $1" >&2; echo "AGY_ERROR: {\"short_error\":\"$1\"}" >&2;
 `
 
 // fakeAgy returns a user whose agy is a script, for what the real one may do
-// and the stand-in does not.
+// and the fake agy does not.
 func fakeAgy(t *testing.T, script string) *testkit.Home {
 	t.Helper()
 	h := testkit.User(t)

@@ -62,7 +62,7 @@ func TestRecordedStreams(t *testing.T) {
 	}
 }
 
-// These are streams that people have reported and the stand-in does not make.
+// These are streams that people have reported and the fake agy does not make.
 func TestReportedStreams(t *testing.T) {
 	step := func(index int, state, kind, text string) string {
 		return fmt.Sprintf(`{"event":"step_update","step_update":{"conversation_id":"c","step_index":%d,"state":%q,"step_type":%q,"text_delta":%q}}`+"\n", index, state, kind, text)
@@ -140,7 +140,8 @@ func TestStreamInputStaysOpen(t *testing.T) {
 	}
 	turn("two", "ok")
 	turn("sim: hang", "timeout")
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 12 {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 12 {
 		t.Errorf("ended with %s", cmd.ProcessState)
 	}
 }

@@ -59,7 +59,8 @@ func TestOpenAIToolLoop(t *testing.T) {
 				objects = append(objects, fmt.Sprintf("(%s) satisfies OpenAI.%s & { conversation_id: string };", object, kind))
 			}
 			if kind != "ChatCompletion" {
-				if out, err = node(out, "--input-type=module", "-e", accumulate); err != nil {
+				out, err = node(out, "--input-type=module", "-e", accumulate)
+				if err != nil {
 					t.Fatalf("the accumulator failed: %v\n%s", err, out)
 				}
 			}

@@ -98,7 +98,8 @@ func TestOpenClawClassesFailures(t *testing.T) {
 	var out bytes.Buffer
 	cmd.Stdout = &out
 	var err error
-	if isolate(t)(func() { err = cmd.Start() }); err == nil {
+	isolate(t)(func() { err = cmd.Start() })
+	if err == nil {
 		err = cmd.Wait()
 	}
 	var classes []string

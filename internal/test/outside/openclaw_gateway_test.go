@@ -53,7 +53,7 @@ func installOpenClaw(t *testing.T) string {
 	return dir
 }
 
-// A claw is a throwaway user who has OpenClaw, the wrapper and the stand-in.
+// A claw is a throwaway user who has OpenClaw, the wrapper and the fake agy.
 type claw struct {
 	*testkit.Home
 	pkg, config string
@@ -82,7 +82,8 @@ func newClaw(t *testing.T) *claw {
 func (c *claw) listen(t *testing.T) net.Listener {
 	var l net.Listener
 	var err error
-	if c.inside(func() { l, err = net.Listen("tcp", "127.0.0.1:0") }); err != nil {
+	c.inside(func() { l, err = net.Listen("tcp", "127.0.0.1:0") })
+	if err != nil {
 		t.Fatal(err)
 	}
 	return l
@@ -155,7 +156,8 @@ func (c *claw) run(t *testing.T, program string, args ...string) string {
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Work, c.Env, &stdout, &stderr, 10*time.Second
 	var err error
-	if c.inside(func() { err = cmd.Start() }); err == nil {
+	c.inside(func() { err = cmd.Start() })
+	if err == nil {
 		err = cmd.Wait()
 	}
 	if err != nil {
@@ -180,7 +182,8 @@ func (c *claw) start(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "node", c.openclaw(), "gateway", "run")
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.Work, c.Env, out, out, diesWithTest()
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 30*time.Second
-	if c.inside(func() { err = cmd.Start() }); err != nil {
+	c.inside(func() { err = cmd.Start() })
+	if err != nil {
 		t.Fatal(err)
 	}
 	c.ended = make(chan struct{})
@@ -189,7 +192,8 @@ func (c *claw) start(t *testing.T) {
 		close(c.ended)
 	}()
 	t.Cleanup(func() {
-		if <-c.ended; t.Failed() {
+		<-c.ended
+		if t.Failed() {
 			t.Logf("the gateway said:\n%s", text.Tail(c.log(), 12000))
 		}
 	})
@@ -257,7 +261,7 @@ func (c *claw) tell(t *testing.T, chat, from int64, m telegramMessage) string {
 	return c.telegram.replies(chat)[before]
 }
 
-// An agyTurn is what the stand-in was given for one turn.
+// An agyTurn is what the fake agy was given for one turn.
 type agyTurn struct{ Conversation, Prompt, Model, Effort, Selected string }
 
 type agyCall struct{ Args, Env []string }

@@ -19,7 +19,7 @@ import (
 )
 
 // TestOpenClaw sets up the real OpenClaw and talks to one gateway, with the
-// stand-in as agy.
+// fake agy.
 func TestOpenClaw(t *testing.T) {
 	c := newClaw(t)
 	c.Env = c.Env.With("GEMINI_API_KEY", "made-up")
@@ -321,7 +321,7 @@ func (c *claw) chat(t *testing.T, chat int64, turns int) (s stored) {
 			from, mention = ownerID, "@"+botName+" "
 			c.telegram.post(chat, guestID, telegramMessage{Text: word() + " " + prose})
 		}
-		// The stand-in repeats the last line, so the word stays out of the answer.
+		// The fake agy repeats the last line, so the word stays out of the answer.
 		last := fmt.Sprintf("Point %d: %s", turn, prose)
 		contains(t, c.tell(t, chat, from, telegramMessage{Text: mention + word() + " " + prose + "\n" + last}), "You said: "+last)
 	}
@@ -341,7 +341,8 @@ func (c *claw) chat(t *testing.T, chat int64, turns int) (s stored) {
 			}
 		}
 	}
-	if s.bytes, err = db.Size(); err != nil {
+	s.bytes, err = db.Size()
+	if err != nil {
 		t.Fatal(err)
 	}
 	s.words = words

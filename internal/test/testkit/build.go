@@ -1,4 +1,4 @@
-// Package testkit builds the wrapper and the stand-in for agy, and gives them
+// Package testkit builds the wrapper and the fake agy, and gives them
 // a throwaway home. Tests, the demo and the benchmark share it.
 package testkit
 
@@ -61,11 +61,11 @@ func build(pkg, output string, race bool) error {
 type Binaries struct {
 	Dir     string
 	Wrapper string
-	// Agy is the stand-in, under the name agy.
+	// Agy is the fake agy, under the name agy.
 	Agy string
 }
 
-// BuildAll builds the wrapper and the stand-in into dir.
+// BuildAll builds the wrapper and the fake agy into dir.
 func BuildAll(dir string) (Binaries, error) { return buildAll(dir, false) }
 
 func buildAll(dir string, race bool) (Binaries, error) {

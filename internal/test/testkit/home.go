@@ -17,7 +17,7 @@ import (
 // with nothing of the real user's but PATH.
 type Home struct {
 	Binaries
-	// Home, Work and Temp are folders. The stand-in writes what it was given
+	// Home, Work and Temp are folders. The fake agy writes what it was given
 	// to Record.
 	Home, Work, Temp, Record string
 	Env                      environ.Env
@@ -51,10 +51,10 @@ func NewHome(b Binaries, dir string) (*Home, error) {
 	return h, nil
 }
 
-// Data returns the folder in which the stand-in keeps conversations.
+// Data returns the folder in which the fake agy keeps conversations.
 func (h *Home) Data() string { return filepath.Join(h.Home, ".gemini", "antigravity-cli") }
 
-// Recorded returns one of the files that the stand-in recorded, or "".
+// Recorded returns one of the files that the fake agy recorded, or "".
 func (h *Home) Recorded(name string) string {
 	data, _ := os.ReadFile(filepath.Join(h.Record, name))
 	return string(data)

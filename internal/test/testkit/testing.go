@@ -30,7 +30,8 @@ func Main(m *testing.M) {
 func Built(t testing.TB) Binaries {
 	t.Helper()
 	shared.once.Do(func() {
-		if shared.dir, shared.err = os.MkdirTemp("", "agywrap-bin"); shared.err == nil {
+		shared.dir, shared.err = os.MkdirTemp("", "agywrap-bin")
+		if shared.err == nil {
 			shared.binaries, shared.err = buildAll(shared.dir, raceDetector)
 		}
 		touchSources()

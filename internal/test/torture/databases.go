@@ -106,7 +106,7 @@ func (u user) useDamaged(id, db string) {
 		// With state of its own, so that no turn leads the next to a new conversation.
 		fresh := u.with("XDG_STATE_HOME", must(os.MkdirTemp(u.Work, "state")))
 		p := fresh.run(slices.Concat([]string{"--conversation", id}, args)...).want(0, "stub answer")
-		if !p.given.has(words) || args[0] == "-p" && !p.given.has("unseen line") {
+		if !p.given.has(words) || (args[0] == "-p" && !p.given.has("unseen line")) {
 			p.faultf("agy was given %.300q", &p.given)
 		}
 		u.rig.count("turns", 1)

@@ -42,7 +42,8 @@ func (r *rig) fuzz(each time.Duration) error {
 func parseTargets(listed string) (targets []target) {
 	var names []string
 	for line := range strings.Lines(listed) {
-		switch words := strings.Fields(line); {
+		words := strings.Fields(line)
+		switch {
 		case len(words) == 1 && strings.HasPrefix(line, "Fuzz"):
 			names = append(names, words[0])
 		case len(words) > 1 && words[0] == "ok":

@@ -140,7 +140,7 @@ func (u user) serve(tool, arguments string) *process {
 	return p.wait()
 }
 
-// relayed has the stand-in call a tool of a stdio server, which answers the
+// relayed has the fake agy call a tool of a stdio server, which answers the
 // request for its tools with list.
 func (u user) relayed(list io.Reader) *process {
 	server := u.write("server", `#!/bin/sh

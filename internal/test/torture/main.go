@@ -68,12 +68,14 @@ func main() {
 }
 
 func (r *rig) buildAndRun(parts []string) (err error) {
-	if r.dir, err = os.MkdirTemp("", "agywrap-torture"); err != nil {
+	r.dir, err = os.MkdirTemp("", "agywrap-torture")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.dir)
 	go r.stopAtSignal()
-	if r.Binaries, err = testkit.BuildAll(r.dir); err != nil {
+	r.Binaries, err = testkit.BuildAll(r.dir)
+	if err != nil {
 		return err
 	}
 	fmt.Fprintln(r.out, "seed", r.seed)

@@ -121,10 +121,12 @@ func (s *storm) newJob(n int, random *rand.Rand) job {
 	}
 	prompt := fmt.Sprintf("sim: ready; sleep %dms\n", random.IntN(30))
 	// An orphan shows only if it would not have ended by itself.
-	if j.doomed = random.IntN(2) == 0; j.doomed && random.IntN(2) == 0 {
+	j.doomed = random.IntN(2) == 0
+	if j.doomed && random.IntN(2) == 0 {
 		prompt = "sim: ready; sleep 10m\n"
 	}
-	if j.usesServer = j.usesServer && variant != "read-only"; j.usesServer {
+	j.usesServer = j.usesServer && variant != "read-only"
+	if j.usesServer {
 		prompt += "Call the MCP tool `whoami` with the arguments {}"
 	} else {
 		prompt += "I am " + j.id
@@ -151,7 +153,8 @@ func (s *storm) play(n int) {
 // delays count from the write to agy's config or from the start of the turn.
 func (s *storm) kill(j job, p *process, random *rand.Rand) bool {
 	from, longest := func() bool { return true }, time.Second
-	switch aim := random.IntN(3); {
+	aim := random.IntN(3)
+	switch {
 	case aim == 0 && j.mode == "direct":
 		from = func() bool { return strings.Contains(read(s.beside("journal")), j.id) || p.stderr.has("ready") }
 		longest = 20 * time.Millisecond
@@ -194,7 +197,8 @@ func (s *storm) judge(j job, p *process) {
 	}
 	if j.session != "" {
 		id := j.Recorded("conversation")
-		if s.threads[j.session] = cmp.Or(s.threads[j.session], id); s.threads[j.session] != id {
+		s.threads[j.session] = cmp.Or(s.threads[j.session], id)
+		if s.threads[j.session] != id {
 			p.faultf("%q is both %s and %s", j.session, s.threads[j.session], id)
 		}
 	}

@@ -179,7 +179,7 @@ func policyTrials() []trial {
 	}
 }
 
-// converse has the stand-in store a conversation, and returns its id.
+// converse has the fake agy store a conversation, and returns its id.
 func (u user) converse() string {
 	u.Env = u.Env.Without("AGY_WRAP_AGY")
 	u.ask().want(0, "You said")

@@ -94,7 +94,7 @@ func exists(path string) bool {
 }
 
 // stubScript is an agy that needs no disk and no database, for faults that
-// would stop the stand-in before the wrapper's part could be judged.
+// would stop the fake agy before the wrapper's part could be judged.
 const stubScript = `#!/bin/sh
 case $1 in --version) echo 1.2.1; exit;; models) exit 1;; esac
 printf '%s\n' started "$@" >&4
@@ -243,7 +243,7 @@ func (p *process) faultf(format string, args ...any) {
 
 // want reports a fault unless the run exited with code and printed text.
 func (p *process) want(code int, text string) *process {
-	if p.code() != code || !p.stdout.has(text) && !p.stderr.has(text) {
+	if p.code() != code || (!p.stdout.has(text) && !p.stderr.has(text)) {
 		p.faultf("want exit %d and %q", code, text)
 	}
 	return p

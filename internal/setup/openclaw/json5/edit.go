@@ -33,7 +33,8 @@ func (d *Doc) Set(path []string, value string) error {
 // Add puts a value, which is JSON text, first in the list at path, and creates
 // the list if need be.
 func (d *Doc) Add(path []string, value string) error {
-	switch v := d.Get(path...); {
+	v := d.Get(path...)
+	switch {
 	case v == nil:
 		return d.Set(path, "["+value+"]")
 	case v.kind == array:
@@ -72,7 +73,7 @@ func (d *Doc) RemoveItem(path []string, item string) error {
 // prune removes the value at path if it holds nothing, not even a comment.
 func (d *Doc) prune(path []string) error {
 	v := d.Get(path...)
-	if len(path) == 0 || v == nil || v.kind != object && v.kind != array || strings.TrimSpace(v.source[1:len(v.source)-1]) != "" {
+	if len(path) == 0 || v == nil || (v.kind != object && v.kind != array) || strings.TrimSpace(v.source[1:len(v.source)-1]) != "" {
 		return nil
 	}
 	up := path[:len(path)-1]
@@ -123,7 +124,8 @@ func (d *Doc) insert(v *Value, text string) error {
 	}
 	gap := d.src[at:until]
 	first, _, broken := strings.Cut(gap, "\n")
-	if first = strings.TrimSuffix(first, "\r"); broken && !strings.Contains(first, "/*") {
+	first = strings.TrimSuffix(first, "\r")
+	if broken && !strings.Contains(first, "/*") {
 		last := gap[strings.LastIndexByte(gap, '\n')+1:]
 		indent := last[:len(last)-len(strings.TrimLeft(last, " \t"))]
 		at, text = at+len(first), d.newline()+indent+deeper+text

@@ -20,13 +20,13 @@ func FuzzEditThenUndo(f *testing.F) {
 		doc, err := Parse(original)
 		if err != nil {
 			deep := strings.Contains(err.Error(), "nested deeper")
-			if !strings.HasPrefix(err.Error(), "line ") || json.Valid(original) && original[0] == '{' && !deep {
+			if !strings.HasPrefix(err.Error(), "line ") || (json.Valid(original) && original[0] == '{' && !deep) {
 				t.Fatalf("%q: %v", original, err)
 			}
 			return
 		}
 		a, items := doc.Get("a"), doc.Get(list...)
-		if a != nil && a.kind != object || items != nil && items.kind != array || doc.Get(key[:2]...) != nil || slices.Contains(items.Strings(), "item") {
+		if (a != nil && a.kind != object) || (items != nil && items.kind != array) || doc.Get(key[:2]...) != nil || slices.Contains(items.Strings(), "item") {
 			return
 		}
 		// What was empty before is removed with what was added to it.
@@ -44,7 +44,7 @@ func FuzzEditThenUndo(f *testing.F) {
 		if err := doc.RemoveItem(list, "item"); err != nil {
 			t.Fatalf("removing from %q: %v", edited, err)
 		}
-		if err := doc.Unset(key); err != nil || doc.Get(key...) != nil || exact && doc.src != string(original) {
+		if err := doc.Unset(key); err != nil || doc.Get(key...) != nil || (exact && doc.src != string(original)) {
 			t.Errorf("%q became %q and then %q, %v", original, edited, doc.src, err)
 		}
 	})

@@ -59,12 +59,14 @@ func Parse(data []byte) (*Doc, error) {
 		return nil, errors.New("line 1: the file is UTF-16; save it as UTF-8")
 	}
 	doc := &Doc{src: p.src}
-	if p.skip(); p.err == nil && p.at < len(p.src) {
+	p.skip()
+	if p.err == nil && p.at < len(p.src) {
 		if p.peek() != '{' {
 			p.fail("the file must hold an object")
 		}
 		doc.root = p.value(0)
-		if p.skip(); p.at < len(p.src) {
+		p.skip()
+		if p.at < len(p.src) {
 			p.fail("there is more text after the closing brace")
 		}
 	}
@@ -189,7 +191,8 @@ func (p *parser) skip() {
 
 func (p *parser) value(depth int) *Value {
 	v := &Value{start: p.at}
-	switch c := p.peek(); {
+	c := p.peek()
+	switch {
 	case depth > maxDepth:
 		p.fail(fmt.Sprintf("nested deeper than the limit of %d", maxDepth))
 	case p.take("{"):
@@ -222,7 +225,7 @@ func isWord(s string) bool {
 
 func (p *parser) children(closer string, depth int) (all []child) {
 	for p.skip(); p.err == nil && !p.take(closer); p.skip() {
-		if p.at == len(p.src) || len(all) > 0 && all[len(all)-1].comma == 0 {
+		if p.at == len(p.src) || (len(all) > 0 && all[len(all)-1].comma == 0) {
 			p.fail("a comma or " + closer + " is expected here")
 			break
 		}
@@ -231,7 +234,8 @@ func (p *parser) children(closer string, depth int) (all []child) {
 			c.name = p.key()
 		}
 		c.value = p.value(depth + 1)
-		if p.skip(); p.take(",") {
+		p.skip()
+		if p.take(",") {
 			c.comma = p.at - 1
 		}
 		all = append(all, c)
@@ -243,10 +247,14 @@ func (p *parser) children(closer string, depth int) (all []child) {
 func (p *parser) key() (name string) {
 	if c := p.peek(); c == '"' || c == '\'' {
 		name = p.quoted()
-	} else if name = p.while(inName); name == "" {
-		p.fail("a key is expected here")
+	} else {
+		name = p.while(inName)
+		if name == "" {
+			p.fail("a key is expected here")
+		}
 	}
-	if p.skip(); !p.take(":") {
+	p.skip()
+	if !p.take(":") {
 		p.fail("a colon is expected after the key (a key with a dash or a dot needs quotes)")
 	}
 	p.skip()
@@ -280,7 +288,8 @@ func (p *parser) next() rune {
 // escape appends what the text after a backslash stands for.
 func (p *parser) escape(units []uint16) []uint16 {
 	r, digits := p.next(), 2
-	switch i := strings.IndexRune("bfnrtv0", r); {
+	i := strings.IndexRune("bfnrtv0", r)
+	switch {
 	case i >= 0:
 		return append(units, uint16("\b\f\n\r\t\v\x00"[i]))
 	case endsLine(r):

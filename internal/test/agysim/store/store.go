@@ -1,5 +1,5 @@
 // Package store writes conversations as agy stores them: a SQLite database of
-// protobuf steps, and two JSONL transcripts. It serves the stand-in, tests and
+// protobuf steps, and two JSONL transcripts. It serves the fake agy, tests and
 // benchmarks, and shares no code with the readers that it is used to check.
 //
 // Every root is agy's data folder, normally ~/.gemini/antigravity-cli.

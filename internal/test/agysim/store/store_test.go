@@ -118,8 +118,8 @@ func TestRealFileDecodes(t *testing.T) {
 	check(t, c.Close())
 	var prompt, reply, title bool
 	for _, s := range steps {
-		prompt = prompt || s.Type == TypeUser && s.Text != "" && s.Time.Year() == 2026
-		reply = reply || s.Type == TypePlanner && s.Text != "" && s.Usage.Input > 0 && s.Usage.Output > 0
+		prompt = prompt || (s.Type == TypeUser && s.Text != "" && s.Time.Year() == 2026)
+		reply = reply || (s.Type == TypePlanner && s.Text != "" && s.Usage.Input > 0 && s.Usage.Output > 0)
 		title = title || s.TitleOnly
 	}
 	if !prompt || !reply || !title {

@@ -33,7 +33,8 @@ func write(dir string) error {
 	}
 	files := map[string][]byte{"THIRD-PARTY-LICENSES": notices}
 	for name, kind := range map[string]string{"agy-wrap.bash": "bash", "_agy-wrap": "zsh", "agy-wrap.fish": "fish", "agy-wrap.1.gz": "man"} {
-		if files[name], err = goTool(nil, "run", "-trimpath", ".", "completion", kind); err != nil {
+		files[name], err = goTool(nil, "run", "-trimpath", ".", "completion", kind)
+		if err != nil {
 			return err
 		}
 	}
@@ -77,7 +78,7 @@ func licences() ([]byte, error) {
 		before := len(all)
 		for _, e := range entries {
 			upper := strings.ToUpper(e.Name())
-			if e.IsDir() || !strings.Contains(upper, "LICENSE") && !strings.HasPrefix(upper, "COPYING") && !strings.HasPrefix(upper, "NOTICE") {
+			if e.IsDir() || (!strings.Contains(upper, "LICENSE") && !strings.HasPrefix(upper, "COPYING") && !strings.HasPrefix(upper, "NOTICE")) {
 				continue
 			}
 			data, err := os.ReadFile(filepath.Join(dir, e.Name()))
