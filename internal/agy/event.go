@@ -48,6 +48,8 @@ const (
 	ToolStep      = "tool"
 	SubagentStep  = "subagent"
 	ErrorMessage  = "error_message"
+	SystemMessage = "system_message"
+	Checkpoint    = "checkpoint"
 )
 
 // A Step is news about one step of a turn.
@@ -59,12 +61,19 @@ type Step struct {
 	Text           string `json:"text_delta"`
 	ToolName       string `json:"tool_name"`
 	Tool           Tool   `json:"tool_info"`
+	Subagents      struct {
+		List []json.RawMessage `json:"subagents"`
+	} `json:"subagent_info"`
 	// Usage is that of one model call.
 	Usage Usage `json:"usage"`
 }
 
 // IsTool reports whether the step is the work of a tool or a subagent.
-func (s *Step) IsTool() bool { return s.Type == ToolStep || s.Type == SubagentStep }
+func (s *Step) IsTool() bool { return (s.Type == ToolStep || s.Type == SubagentStep) && !s.IsFinish() }
+
+// IsFinish reports whether the step hands in structured output. It begins as a tool
+// named finish, and ends under a type of that name.
+func (s *Step) IsFinish() bool { return s.Name() == "finish" }
 
 // Name returns the name of the step's tool.
 func (s *Step) Name() string {

@@ -19,6 +19,8 @@ import (
 type delivery struct {
 	// stdin is the prompt as an event, or nil.
 	stdin []byte
+	// messageFile is the path of a file that holds the message, or "".
+	messageFile string
 	// folder is the run's private folder, or nil.
 	folder  *stage.Folder
 	effects []effect.Effect
@@ -84,6 +86,7 @@ func deliverPrompt(spec Spec, in prompt.Input, past prompt.Past, o prompt.Option
 	if err != nil {
 		return d, err
 	}
+	d.messageFile = prepared.MessageFile
 	if len(prepared.Files) > 0 {
 		d.effects = append(d.effects, stageFiles(prepared.Files))
 	}

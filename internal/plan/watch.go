@@ -67,7 +67,33 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, binds bool, args *agy.
 	}
 	w.Turn.Prompt, w.Turn.Slash = sent.stdin, spec.Kind == agy.Slash
 	w.Turn.Resume, w.Turn.Home, w.Turn.LogFile = args.Get("conversation"), spec.home, args.Get("log-file")
+	w.Turn.MustOpen, w.Turn.Flags = sent.messageFile, func() []string { return flagNames(spec.Settings) }
+	// Plain text has no place for the model or the wrap field.
+	if w.Dialect.Format != "text" || w.Dialect.Name != "agy" {
+		w.Turn.Model, w.Turn.Measure = plannedModel(spec, args), w.Dialect.Name != "openai"
+	}
+	w.Dialect.Schema, w.Dialect.Model = w.Turn.Schema, w.Turn.Model
 	return &w, nil
+}
+
+// plannedModel returns the model that agy is given or has saved, or "".
+func plannedModel(spec Spec, args *agy.Args) string {
+	if model := args.Get("model"); model != "" {
+		return model
+	}
+	saved, _ := spec.config.Effective() // agy reports settings that it cannot read.
+	return saved.Model
+}
+
+// flagNames returns the names of the wrapper's flags and agy's.
+func flagNames(s *settings.Settings) (names []string) {
+	for _, setting := range s.All() {
+		names = append(names, setting.Name)
+	}
+	for _, flag := range agy.Flags() {
+		names = append(names, flag.Name)
+	}
+	return names
 }
 
 // watchSettings returns the part of a watch that the settings decide, and names the

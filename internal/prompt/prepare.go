@@ -50,6 +50,8 @@ type Prepared struct {
 	// Files belong in the private folder, and Images counts the pictures among them.
 	Files  []stage.File
 	Images int
+	// MessageFile is the path of the one that holds the message, or "".
+	MessageFile string
 }
 
 // Prepare makes the prompt for a conversation with this past. It keeps nothing,
@@ -105,7 +107,7 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 		if err != nil {
 			return out, err
 		}
-		out.Files = append(out.Files, file)
+		out.Files, out.MessageFile = append(out.Files, file), file.Path
 	}
 	out.Text = draft.Compose(o.limit())
 	return out, nil

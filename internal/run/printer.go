@@ -65,6 +65,8 @@ func (p *printer) Finish(o *turn.Outcome) {
 	switch {
 	case p.Err() != nil:
 		// The rest of the turn went unread, so agy is not to blame.
+	case o.Verdict == turn.Error:
+		p.say("error", o.Reason)
 	case o.Verdict != turn.OK:
 		p.say("error", o.Verdict.String()+": "+o.Reason)
 	default:

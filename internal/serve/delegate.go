@@ -110,7 +110,7 @@ func (s *server) delegate(ctx context.Context, p *progress, j job) (answer, erro
 	case errors.Is(outcome.Forbidden, errRefused):
 		return answer{}, outcome.Forbidden
 	}
-	response := strings.TrimRight(outcome.Response, "\r\n")
+	response := strings.TrimRight(outcome.Answer, "\r\n")
 	kept := text.Head(response, maxText)
 	if outcome.Verdict != turn.OK {
 		// A partial answer is kept only if it needs no proof.

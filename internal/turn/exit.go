@@ -21,8 +21,8 @@ type Summary struct {
 
 	// Verdict is that of the last turn that failed, or else OK.
 	Verdict Verdict
-	// Code, if not 0, holds even without Check: that of a forbidden step or a
-	// dropped prompt.
+	// Code, if not 0, holds even without Check: that of a forbidden step, a
+	// dropped prompt or a flag that agy refused.
 	Code int
 	// AgyError is the latest error in a result of agy's.
 	AgyError string
@@ -37,6 +37,8 @@ func (s *Summary) Add(o *Outcome) {
 	s.Verdict = cmp.Or(o.Verdict, s.Verdict)
 	s.AgyError = cmp.Or(string(o.agyError()), s.AgyError)
 	switch {
+	case o.BadFlag:
+		s.Code = int(exit.Usage)
 	case o.Dropped:
 		s.Code = int(o.Verdict)
 	case o.Forbidden != nil:

@@ -43,7 +43,7 @@ func TestExitStatus(t *testing.T) {
 func TestTheLastFailureOfAStreamCounts(t *testing.T) {
 	var s Summary
 	for _, v := range []Verdict{Quota, Empty, OK} {
-		s.Add(&Outcome{Judgement: Judgement{Verdict: v}})
+		s.Add(&Outcome{Wrap: Wrap{Judgement: Judgement{Verdict: v}}})
 	}
 	if s.Verdict != Empty || s.Code != 0 {
 		t.Errorf("got %+v", s)
@@ -61,20 +61,20 @@ func TestRetries(t *testing.T) {
 		outcome Outcome
 		want    bool
 	}{
-		{Outcome{Judgement: judgement(Transient, "")}, true},
-		{Outcome{Judgement: judgement(Transient, ""), Began: true}, false},
-		{Outcome{Judgement: judgement(Auth, signInReason)}, true},
-		{Outcome{Judgement: judgement(Auth, "API key not valid")}, false},
-		{Outcome{Judgement: judgement(Quota, "Resets in 40s")}, true},
-		{Outcome{Judgement: judgement(Quota, "Resets in 4h")}, false},
-		{Outcome{Judgement: judgement(Quota, "quota reached")}, false},
+		{Outcome{Wrap: Wrap{Judgement: judgement(Transient, "")}}, true},
+		{Outcome{Wrap: Wrap{Judgement: judgement(Transient, "")}, Began: true}, false},
+		{Outcome{Wrap: Wrap{Judgement: judgement(Auth, signInReason)}}, true},
+		{Outcome{Wrap: Wrap{Judgement: judgement(Auth, "API key not valid")}}, false},
+		{Outcome{Wrap: Wrap{Judgement: judgement(Quota, "Resets in 40s")}}, true},
+		{Outcome{Wrap: Wrap{Judgement: judgement(Quota, "Resets in 4h")}}, false},
+		{Outcome{Wrap: Wrap{Judgement: judgement(Quota, "quota reached")}}, false},
 	} {
 		if got := c.outcome.Retryable(); got != c.want {
 			t.Errorf("%+v: retryable is %v", c.outcome, got)
 		}
 	}
 	var transient Outcome
-	quota := Outcome{Judgement: judgement(Quota, "Resets in 40s")}
+	quota := Outcome{Wrap: Wrap{Judgement: judgement(Quota, "Resets in 40s")}}
 	got := [...]time.Duration{transient.Pause(0, 0), transient.Pause(2, 1), transient.Pause(99, 0), quota.Pause(0, 0)}
 	if got != [...]time.Duration{500 * time.Millisecond, 2500 * time.Millisecond, 30 * time.Second, 40 * time.Second} {
 		t.Errorf("the pauses are %v", got)

@@ -11,18 +11,26 @@ import (
 	"agy-wrap/internal/agy"
 )
 
-// A Judgement is the "wrap" field of a result.
+// A Judgement is a verdict with its grounds.
 type Judgement struct {
-	Verdict           Verdict   `json:"verdict"`
-	Reason            string    `json:"reason"`
-	RetryAfterSeconds int64     `json:"retry_after_seconds,omitempty"`
-	Usage             agy.Usage `json:"turn_usage"`
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason"`
+	// Cause is "terms" if an Auth verdict is a block for a breach of Google's terms.
+	Cause             string `json:"cause,omitempty"`
+	RetryAfterSeconds int64  `json:"retry_after_seconds,omitempty"`
 }
+
+// CauseTerms is the [Judgement.Cause] of an account that Google has blocked.
+const CauseTerms = "terms"
 
 func judgement(v Verdict, reason string) Judgement {
 	j := Judgement{Verdict: v, Reason: reason}
-	if v == Quota {
+	switch {
+	case v == Quota:
 		j.RetryAfterSeconds = int64(math.Ceil(retryAfter(reason).Seconds()))
+	case v == Auth && matches(termsBlock, reason):
+		j.Cause = CauseTerms
+		j.Reason = "Google has blocked this account under its terms, and signing in again will not help: " + reason
 	}
 	return j
 }
@@ -39,9 +47,10 @@ type turnFacts struct {
 	resumed bool
 	// newError says that the result's error is known not to be an earlier turn's.
 	newError bool
-	schema   bool
-	// slash says that the prompt was a command, which need not be answered.
-	slash bool
+	// schema, slash and stream are those of the [Turn].
+	schema, slash, stream bool
+	// unread says that the message is in a file that no tool opened.
+	unread bool
 }
 
 func (f turnFacts) judge() Judgement {
@@ -49,55 +58,88 @@ func (f turnFacts) judge() Judgement {
 	if r == nil {
 		return f.judgeSilence()
 	}
-	succeeded := r.Status == agy.StatusSuccess || r.Status == "OK"
+	complaint := f.complaint()
 	switch {
-	case r.FinishedReason == "print_timeout" || f.stderr.timeout != "":
-		return judgement(Timeout, cmp.Or(f.stderr.timeout, string(r.Error), "print timeout"))
+	case r.FinishedReason == "print_timeout" || f.stderr.timeout != "" || f.stderr.reportsTimeout():
+		return judgement(Timeout, cmp.Or(f.stderr.timeout, complaint, "print timeout"))
 	case r.FinishedReason == "interrupted" || r.Error == "interrupted":
 		return judgement(Error, "interrupted")
-	case f.stderr.report != nil:
-		return f.failure(cmp.Or(f.stderr.report.ShortError, string(r.Error), f.stderr.errorLine))
-	case (!succeeded || r.Error != "") && !f.errorIsOld():
-		return f.failure(cmp.Or(string(r.Error), f.stderr.errorLine, "agy ended the turn with status "+r.Status))
-	case f.errorStep && !f.answered():
+	case complaint != "" && !f.outlivesComplaint():
+		return f.failure(complaint)
+	case f.at == atFault:
 		return f.failure(cmp.Or(f.stderr.errorLine, "agy reported an error during the turn"))
-	case succeeded && f.ending != "":
+	case complaint == "" && f.ending != "":
 		return f.failure(cmp.Or(f.stderr.errorLine, "agy "+f.ending+" after its result"))
 	}
 	j := f.judgeAnswer()
-	if j.Verdict == OK && r.Error != "" {
-		j.Reason = "agy repeated the error of an earlier turn: " + string(r.Error)
+	switch {
+	case j.Verdict != OK || complaint == "":
+	case f.faulted || !f.errorIsOld():
+		j.Reason = "agy finished its answer, but reported: " + complaint
+	default:
+		j.Reason = "agy repeated the error of an earlier turn: " + complaint
 	}
 	return j
+}
+
+// complaint returns the failure that agy reports, or "".
+func (f turnFacts) complaint() string {
+	r, report := f.result, f.stderr.report
+	switch {
+	case report != nil:
+		return cmp.Or(report.ShortError, string(r.Error), f.stderr.errorLine, report.Status, "agy reported an error")
+	case r.Error != "" || (r.Status != agy.StatusSuccess && r.Status != "OK"):
+		return cmp.Or(string(r.Error), f.stderr.errorLine, "agy ended the turn with status "+r.Status)
+	}
+	return ""
+}
+
+// outlivesComplaint reports whether the turn went on to its end after the failure
+// that agy reports. agy keeps a fault in its result although a retry got past it.
+func (f turnFacts) outlivesComplaint() bool {
+	switch {
+	case f.at == atFault || Classify(string(f.result.Error)) == Timeout:
+		return false
+	case hasValue(f.result.StructuredOutput):
+		return true
+	case f.stderr.report == nil && f.errorIsOld():
+		return true
+	case !f.answered():
+		return false
+	case f.stderr.report != nil || f.ending != "":
+		// agy calls this a failure, so the fault must show, and the answer be whole.
+		return f.faulted && f.metered
+	}
+	return f.faulted || f.metered
 }
 
 // errorIsOld recognises agy's habit of replaying a conversation's last error
 // on every later turn. It goes by the steps, since no wording tells.
 func (f turnFacts) errorIsOld() bool {
 	r := f.result
-	if !f.hasPast() || f.newError || !f.gotInput || f.errorStep || r.Status != agy.StatusError {
+	if !f.hasPast() || f.newError || !f.gotInput || f.faulted || r.Status != agy.StatusError {
 		return false
 	}
-	if f.stderr.denied != "" || hasValue(r.StructuredOutput) {
+	if f.stderr.denied != "" || hasValue(r.StructuredOutput) || f.compactedOnRequest() {
 		return true // The turn ended in a way of its own.
 	}
 	said, response := strings.TrimSpace(string(f.text)), strings.TrimSpace(r.Response)
-	same := slices.Equal(strings.Fields(said), strings.Fields(response)) || (len(f.text) > maxKeptText-4 && strings.HasPrefix(response, said))
-	return f.answered() && same && Classify(string(r.Error)) != Timeout
+	same := slices.Equal(strings.Fields(said), strings.Fields(response))
+	tooLongToTell := len(f.text) > maxKeptText-4 && strings.HasPrefix(response, said)
+	return f.answered() && (same || tooLongToTell)
 }
 
 func hasValue(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
 
+// failure classes the error that message describes.
 func (f turnFacts) failure(message string) Judgement {
 	report := f.stderr.report
 	if report == nil {
 		return judgement(Classify(message), message)
 	}
-	v := Classify(fmt.Sprintf("%s status: %s", message, report.Status))
-	switch {
-	case report.Reason == "print_timeout":
-		v = Timeout
-	case v == Error && report.Retryable:
+	v := classify(fmt.Sprintf("%s status: %s", message, report.Status), report.httpStatus())
+	// retryable is often wrong, so it counts only where there is nothing else.
+	if v == Error && report.Retryable && report.httpStatus() == 0 && statusIn(message) == 0 {
 		v = Transient
 	}
 	return judgement(v, cmp.Or(message, report.Status, "agy reported an error"))
@@ -107,6 +149,8 @@ func (f turnFacts) judgeSilence() Judgement {
 	switch {
 	case f.stderr.timeout != "":
 		return judgement(Timeout, f.stderr.timeout)
+	case f.stderr.reportsTimeout():
+		return judgement(Timeout, cmp.Or(f.stderr.report.ShortError, "print timeout"))
 	case f.stderr.report != nil:
 		return f.failure(cmp.Or(f.stderr.report.ShortError, f.stderr.errorLine))
 	case f.stderr.signIn:
@@ -145,27 +189,64 @@ func (f turnFacts) denied() string {
 
 func (f turnFacts) hasPast() bool { return f.resumed || f.firstStep > 0 || f.result.NumTurns > 1 }
 
+// compactedOnRequest recognises /compact. The prompts of a stream are not known, but
+// a compaction of agy's own accord is always followed by a model call.
+func (f turnFacts) compactedOnRequest() bool { return (f.slash || f.stream) && f.endsInCheckpoint }
+
 // judgeAnswer looks for the ways in which a reported success is none.
 func (f turnFacts) judgeAnswer() Judgement {
 	r, denied := f.result, f.denied()
 	structured := hasValue(r.StructuredOutput)
 	silent := blank(r.Response) && blank(string(f.text)) && !structured
+	reply := strings.TrimSpace(cmp.Or(f.reply(), r.Response))
 	switch {
-	// Words before a refused tool are no answer.
-	case denied != "" && (silent || (f.last.IsTool() && !structured)):
-		return judgement(Denied, "denied: "+denied)
-	case hasValue(r.Command) || (f.slash && silent):
+	case hasValue(r.Command) || (silent && f.compactedOnRequest()):
 		return judgement(OK, "")
-	case silent:
+	// Words before a refused tool are no answer.
+	case denied != "" && (silent || (f.at == atTool && !structured)):
+		return judgement(Denied, "denied: "+denied)
+	case silent && f.slash && f.at == atStart:
+		return judgement(OK, "") // A command that needs no model.
+	case isQuotaNotice(reply):
+		return judgement(Quota, reply)
+	case isRefusal(reply):
+		return judgement(Error, reply)
+	case silent && len(f.running) == 0 && f.unreported == 0:
 		return judgement(Empty, "agy reported success without an answer")
-	case f.tools == 0 && isQuotaNotice(r.Response):
-		return judgement(Quota, strings.TrimSpace(r.Response))
-	case f.stderr.killedTasks != "":
-		return judgement(Incomplete, f.stderr.killedTasks)
-	case f.schema && !structured:
-		return judgement(Incomplete, "a JSON schema was given, but agy returned no structured output")
+	case f.unfinished() != "":
+		return judgement(Incomplete, f.unfinished())
 	case denied != "":
 		return judgement(OK, "answered, although agy has been denied: "+denied)
+	case len(f.running) > f.stderr.daemons:
+		return judgement(OK, "answered while "+f.running[f.newestRunning()]+" goes on in the background")
 	}
 	return judgement(OK, "")
+}
+
+// unfinished says what the turn left undone, or returns "".
+func (f turnFacts) unfinished() string {
+	structured := hasValue(f.result.StructuredOutput)
+	// Only on its way out does agy say which tasks were meant to stay.
+	mayBeDaemons := f.at != atTool && (f.stream || len(f.running) <= f.stderr.daemons)
+	switch {
+	case f.stderr.killedTasks != "":
+		return f.stderr.killedTasks
+	case len(f.running) > 0 && !mayBeDaemons:
+		return "agy ended the turn while " + f.running[f.newestRunning()] + " was still running"
+	case f.unreported > 0:
+		return fmt.Sprintf("agy ended the turn before %d of its %d subagents had reported", f.unreported, f.subagents)
+	case f.unread:
+		return "the model answered without opening the file that held the message"
+	case structured:
+		return ""
+	case f.schema:
+		return "a JSON schema was given, but agy returned no structured output"
+	case f.at == atTool:
+		return "agy ended the turn after " + f.lastTool + ", without an answer"
+	case f.at == atReport:
+		return "agy ended the turn without answering a subagent's report"
+	case f.at == inResponse:
+		return "agy ended the turn in the middle of a response"
+	}
+	return ""
 }

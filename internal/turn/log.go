@@ -22,25 +22,49 @@ type runLog struct {
 	// file is the caller's --log-file. Without one, the log is somewhere in dir.
 	file, dir string
 	startedAt time.Time
-	// oldFile held oldSize bytes before agy started. Runs that start in the same
+	// oldFile held oldSize bytes before the open turn. Runs that start in the same
 	// second share a log.
 	oldFile string
 	oldSize int64
+	// mixed says that the lines of earlier turns cannot be told from the open one's.
+	mixed bool
 }
 
 // findLog must be called just before agy starts.
 func findLog(home agy.Home, file string, now time.Time) runLog {
 	l := runLog{file: file, dir: home.Logs(), startedAt: now}
-	l.oldFile = cmp.Or(file, filepath.Join(l.dir, now.Format("cli-20060102_150405.log")))
-	if info, err := os.Stat(l.oldFile); err == nil {
-		l.oldSize = info.Size()
-	}
+	l.skip(cmp.Or(file, filepath.Join(l.dir, now.Format("cli-20060102_150405.log"))))
 	return l
 }
 
+// skipSoFar makes the log begin anew, for the next turn of the process.
+func (l *runLog) skipSoFar(conversation string) {
+	l.file = l.find(conversation)
+	l.mixed = l.file == ""
+	l.skip(l.file)
+}
+
+func (l *runLog) skip(path string) {
+	if info, err := os.Stat(path); err == nil {
+		l.oldFile, l.oldSize = path, info.Size()
+	}
+}
+
+// showsNetworkFailure tells a sign-in that could not be renewed from one that is
+// gone, for which agy prints the same. The log of a parallel run is as good a witness.
+func (l *runLog) showsNetworkFailure() bool {
+	return slices.ContainsFunc(l.candidates(), func(path string) bool {
+		return bytes.Contains(l.readEnds(path), []byte("token refresh failed due to network error"))
+	})
+}
+
 // cause returns the last line that explains a stall or a silent failure, or "".
-func (l runLog) cause(conversation string) string {
-	for _, line := range slices.Backward(strings.Split(l.read(conversation), "\n")) {
+func (l *runLog) cause(conversation string) string {
+	if l.mixed {
+		return ""
+	}
+	lines := strings.Split(string(l.readEnds(l.find(conversation))), "\n")
+	for _, line := range slices.Backward(lines) {
 		for _, mark := range []string{"MCP: ", "agent executor error", "Individual quota", "RESOURCE_EXHAUSTED", "credits balance"} {
 			at := strings.Index(line, mark)
 			if at < 0 || (mark == "MCP: " && !strings.Contains(line, "still connecting")) {
@@ -52,34 +76,39 @@ func (l runLog) cause(conversation string) string {
 	return ""
 }
 
-// read returns this run's log. Parallel runs write beside it, so it must name the
-// conversation or be the only one that has changed.
-func (l runLog) read(conversation string) string {
-	if l.file != "" {
-		return string(l.readEnds(l.file))
+// find returns the path of this run's log, or "". Parallel runs write beside it, so
+// it must name the conversation or be the only one that has changed.
+func (l *runLog) find(conversation string) string {
+	paths := l.candidates()
+	if len(paths) == 1 {
+		return paths[0]
 	}
-	entries, _ := os.ReadDir(l.dir)
-	var logs [][]byte
-	for _, e := range entries {
-		// File times are coarser than the clock.
-		info, err := e.Info()
-		if err != nil || !info.Mode().IsRegular() || info.ModTime().Before(l.startedAt.Add(-20*time.Millisecond)) {
-			continue
+	for _, path := range paths {
+		if conversation != "" && bytes.Contains(l.readEnds(path), []byte(conversation)) {
+			return path
 		}
-		data := l.readEnds(filepath.Join(l.dir, e.Name()))
-		if conversation != "" && bytes.Contains(data, []byte(conversation)) {
-			return string(data)
-		}
-		logs = append(logs, data)
-	}
-	if len(logs) == 1 {
-		return string(logs[0])
 	}
 	return ""
 }
 
+// candidates returns the logs that this run may have written to.
+func (l *runLog) candidates() (paths []string) {
+	if l.file != "" {
+		return []string{l.file}
+	}
+	entries, _ := os.ReadDir(l.dir)
+	for _, e := range entries {
+		// File times are coarser than the clock.
+		info, err := e.Info()
+		if err == nil && info.Mode().IsRegular() && info.ModTime().After(l.startedAt.Add(-20*time.Millisecond)) {
+			paths = append(paths, filepath.Join(l.dir, e.Name()))
+		}
+	}
+	return paths
+}
+
 // readEnds returns the start and the end of what this run may have written to path.
-func (l runLog) readEnds(path string) []byte {
+func (l *runLog) readEnds(path string) []byte {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return nil

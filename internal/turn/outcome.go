@@ -3,19 +3,35 @@ package turn
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"strings"
 
-	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/exit"
+	"agy-wrap/internal/text"
 )
+
+// A Wrap is the "wrap" field of a result.
+type Wrap struct {
+	Judgement
+	Usage agy.Usage `json:"turn_usage"`
+	// Reply is the model's last response alone.
+	Reply string `json:"reply"`
+	Model string `json:"model"`
+	// ContextPercent is how full the context is, of the size at which agy compacts.
+	ContextPercent *float64 `json:"context_percent,omitempty"`
+	// Compacted says that agy replaced the history with a summary during the turn.
+	Compacted bool `json:"compacted,omitempty"`
+}
 
 // An Outcome is the end of a turn.
 type Outcome struct {
-	Judgement
+	Wrap
 	Conversation string
-	// Response is what the model said, or as much of it as there is.
+	// Response is all that the model said, or as much of it as there is.
 	Response string
+	// Answer is the structured output, or else Response without the starts that a
+	// fault broke off.
+	Answer string
 	// Began says that agy showed a step, and Tools counts those that were tools.
 	Began bool
 	Tools int
@@ -31,14 +47,8 @@ type Outcome struct {
 	Forbidden error
 	// Dropped says that agy ignored a prompt on its stdin.
 	Dropped bool
-}
-
-// Answer returns the response, or the structured output if there is only that.
-func (o *Outcome) Answer() string {
-	if o.Result != nil && blank(o.Response) && hasValue(o.Result.Event.Result.StructuredOutput) {
-		return string(o.Result.Event.Result.StructuredOutput)
-	}
-	return o.Response
+	// BadFlag says that agy refused its command line.
+	BadFlag bool
 }
 
 // agyError returns the error in agy's own result, or "".
@@ -85,16 +95,20 @@ func (p *process) endTurn(ending string) *Outcome {
 	if p.Stream {
 		p.stderr.forget()
 	}
+	if p.Stream && (p.Check || p.StartTimeout+p.IdleTimeout > 0) {
+		p.log.skipSoFar(p.conversation)
+	}
 	return o
 }
 
 // facts gathers what is known of the open turn, and of no other.
 func (p *process) facts(ending string) turnFacts {
 	f := turnFacts{
-		stepFacts: &p.steps, stderr: p.stderr.facts(), ending: ending, schema: p.Schema, slash: p.Slash,
+		stepFacts: &p.steps, stderr: p.stderr.facts(), ending: ending, schema: p.Schema, slash: p.Slash, stream: p.Stream,
 		// For an id that it does not know, agy starts another conversation.
 		resumed: (p.Resume != "" && p.Resume == p.conversation) || p.turns > 0,
 	}
+	f.unread = p.MustOpen != "" && !p.opened
 	if p.lingered {
 		f.stderr.report = p.lastReport
 	}
@@ -105,7 +119,7 @@ func (p *process) facts(ending string) turnFacts {
 		fresh := f.result.Error != "" && f.result.Error != p.lastError
 		f.newError = fresh && p.turns > 0
 		// stderr is a pipe of its own, so it may speak of the turn before or after.
-		if !fresh && f.answered() && !f.errorStep {
+		if !fresh && f.answered() && !f.faulted {
 			f.stderr.report, f.stderr.denied = nil, ""
 		}
 	}
@@ -115,99 +129,107 @@ func (p *process) facts(ending string) turnFacts {
 func (p *process) outcome(ending string) *Outcome {
 	facts := p.facts(ending)
 	o := &Outcome{
-		Judgement: facts.judge(), Conversation: p.conversation, Response: string(p.steps.text),
-		Began: p.steps.began, Tools: p.steps.tools, Result: p.result,
+		Conversation: p.conversation, Began: p.steps.began, Tools: p.steps.tools, Result: p.result,
 		Judged: p.judged(), Stopped: p.stopped != nil, Forbidden: p.forbidden, Dropped: p.dropped(),
 	}
-	if facts.result != nil {
-		o.Response = cmp.Or(facts.result.Response, o.Response)
-	}
+	o.Judgement = facts.judge()
 	switch {
 	case o.Stopped:
 		o.Judgement = *p.stopped
 	case p.supervisor.Signal() != 0 && o.Verdict != OK:
 		o.Judgement = judgement(Error, "interrupted")
+	case p.refusedFlags():
+		o.Judgement, o.BadFlag = judgement(Error, o.Reason+p.suggestFlag(o.Reason)), true
 	case o.Verdict == Empty && o.Dropped:
 		o.Reason = fmt.Sprintf("agy reported success without calling the model: it dropped the prompt (%d bytes on stdin); try --oversize file with a lower --max-prompt-bytes", len(p.Prompt))
 	}
-	if o.Judged && (o.Verdict == Timeout || o.Verdict == Empty) {
-		p.investigate(o)
+	if o.Judged {
+		facts = p.investigate(o, facts)
 	}
+	o.Response, o.Answer, o.Reply = facts.texts()
 	if o.Verdict == OK && p.CheckAnswer != nil {
-		if err := p.CheckAnswer(o.Answer()); err != nil {
+		if err := p.CheckAnswer(o.Answer); err != nil {
 			o.Judgement = judgement(Incomplete, err.Error())
 		}
 	}
-	o.Usage = p.steps.usage
+	o.Usage, o.Model, o.Compacted = p.steps.usage, cmp.Or(p.model, p.Model), p.steps.checkpoint
+	if o.Judged && p.Measure {
+		p.measure(&o.Wrap)
+	}
 	return o
 }
 
-// investigate looks in agy's files for what its output did not tell.
-func (p *process) investigate(o *Outcome) {
+// texts returns the fields of these names in an [Outcome].
+func (f turnFacts) texts() (response, answer, reply string) {
+	var result agy.Result
+	if f.result != nil {
+		result = *f.result
+	}
+	response = cmp.Or(result.Response, string(f.text))
+	reply = f.reply()
+	// The steps may lack the end of the text, which only the result then has.
+	rest, isLonger := strings.CutPrefix(response, string(f.text))
+	if isLonger && !blank(rest) {
+		reply = strings.TrimSuffix(response[f.replyStart:], "\n")
+	}
+	switch {
+	case hasValue(result.StructuredOutput):
+		answer = string(result.StructuredOutput)
+	case len(f.cuts) > 0 && len(f.text) <= maxKeptText-4:
+		answer = f.uncut()
+	default:
+		answer = response
+	}
+	return response, answer, reply
+}
+
+// refusedFlags reports whether agy ended with a usage error before it began.
+func (p *process) refusedFlags() bool {
+	return p.ended() && p.conversation == "" && p.status.Code == int(exit.Usage) && p.stderr.facts().errorLine != ""
+}
+
+// suggestFlag returns a hint for agy's complaint of unknown flags, or "".
+func (p *process) suggestFlag(complaint string) string {
+	_, unknown, _ := strings.Cut(complaint, "not defined: ")
+	name, _, _ := strings.Cut(strings.TrimLeft(unknown, "-"), " ")
+	if name == "" || p.Flags == nil {
+		return ""
+	}
+	return "; the nearest flag is --" + text.Nearest(name, p.Flags())
+}
+
+// investigate corrects o by what agy's files tell and its output did not. It returns
+// facts, with the answer that it may have found.
+func (p *process) investigate(o *Outcome, facts turnFacts) turnFacts {
+	switch {
+	case o.Verdict == Auth && p.log.showsNetworkFailure():
+		o.Judgement = judgement(Transient, "agy could not renew its sign-in, because of a network error")
+		return facts
+	case o.Verdict != Timeout && o.Verdict != Empty:
+		return facts
+	}
 	var answer string
-	if o.Stopped {
+	if o.Stopped || o.Verdict == Empty {
 		answer = p.storedAnswer()
 	}
 	if answer != "" {
-		o.Response = joinAnswer(string(p.steps.text), answer)
-		if p.Schema {
-			o.Judgement = judgement(Incomplete, o.Reason+" without structured output")
-		} else {
-			o.Judgement = judgement(OK, o.Reason+", but had stored a finished answer")
+		facts = facts.withAnswer(answer)
+		found := facts.judgeAnswer()
+		if found.Verdict == OK {
+			found.Reason = o.Reason + ", but had stored a finished answer"
 		}
-		return
+		o.Judgement, o.Dropped = found, false
+		return facts
 	}
 	cause := p.log.cause(p.conversation)
 	if cause == "" {
-		return
+		return facts
 	}
 	found := judgement(Classify(cause), cause)
-	// After an earlier turn of this process, the line may be that turn's.
-	if o.Verdict == Empty && found.Verdict != Error && p.turns == 0 {
-		o.Verdict = found.Verdict
+	if o.Verdict == Empty && found.Verdict != Error {
+		o.Verdict, o.Cause = found.Verdict, found.Cause
 	}
 	o.Reason += "; its log says: " + cause
 	o.RetryAfterSeconds = found.RetryAfterSeconds
-}
-
-// storedAnswer returns the answer to the open turn if agy finished and stored it
-// but never printed it, and "" otherwise.
-func (p *process) storedAnswer() string {
-	c, err := catalog.Open(p.Home.Data, p.conversation)
-	if err != nil {
-		return ""
-	}
-	defer c.Close()
-	last, ok := newest(c)
-	ours := last.Index > p.steps.firstStep
-	if !p.steps.began {
-		ours = p.turns == 0 && last.Time.After(p.log.startedAt)
-	}
-	if !ok || !ours || last.Role != catalog.RoleAssistant || !last.Final {
-		return ""
-	}
-	return last.Text
-}
-
-func newest(c *catalog.Conversation) (catalog.Item, bool) {
-	next, stop := iter.Pull2(c.Recent())
-	defer stop()
-	item, err, ok := next()
-	return item, ok && err == nil
-}
-
-// joinAnswer appends a stored answer to the text that was streamed, which may
-// end in the first part of it.
-func joinAnswer(streamed, answer string) string {
-	if strings.HasSuffix(strings.TrimSpace(streamed), strings.TrimSpace(answer)) {
-		return streamed
-	}
-	for n := min(len(streamed), len(answer)); n > 0; n-- {
-		start := len(streamed) - n
-		atLineStart := start == 0 || streamed[start-1] == '\n'
-		if atLineStart && streamed[start:] == answer[:n] {
-			return streamed + answer[n:]
-		}
-	}
-	return streamed + answer
+	return facts
 }

@@ -1,8 +1,10 @@
 package turn
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +31,7 @@ type process struct {
 	running <-chan struct{}
 	status  launch.Status
 
-	conversation string
+	conversation, model string
 	// turns counts the finished turns, and asked those that the caller has fed to agy.
 	turns int
 	asked atomic.Int64
@@ -37,9 +39,13 @@ type process struct {
 	lastError agy.Text
 
 	// steps and result belong to the open turn.
-	steps    stepFacts
-	result   *agy.Line
-	resultAt time.Time
+	steps            stepFacts
+	result           *agy.Line
+	stepAt, resultAt time.Time
+	// opening is the step that names the file of [Turn.MustOpen], plus one, and
+	// opened says that such a step has succeeded.
+	opening int
+	opened  bool
 
 	// silence is the time since the last sign of progress.
 	silence time.Duration
@@ -131,6 +137,9 @@ func (p *process) handle(line agy.Line, sink Sink) (turnEnded bool) {
 	case event.Step != nil:
 		p.handleStep(line, sink)
 	default:
+		if event.Init != nil {
+			p.model = event.Init.Model
+		}
 		if p.Stream && event.Init != nil {
 			p.silence = 0
 		}
@@ -140,8 +149,9 @@ func (p *process) handle(line agy.Line, sink Sink) (turnEnded bool) {
 }
 
 func (p *process) handleStep(line agy.Line, sink Sink) {
-	p.silence = 0
+	p.silence, p.stepAt = 0, time.Now()
 	p.steps.add(line.Step())
+	p.noteOpening(line)
 	if p.Watch != nil {
 		p.forbidden = p.Watch(line.Step())
 	}
@@ -151,6 +161,22 @@ func (p *process) handleStep(line agy.Line, sink Sink) {
 	}
 	p.stopped = new(judgement(Denied, p.forbidden.Error()))
 	p.child.Stop(0)
+}
+
+// noteOpening looks for the tool that opens the file of [Turn.MustOpen]. Any tool
+// counts that is given the file's name and its folder's, in whatever form of path.
+func (p *process) noteOpening(line agy.Line) {
+	step := line.Step()
+	if p.MustOpen == "" || !step.IsTool() {
+		return
+	}
+	names := func(path string) bool { return bytes.Contains(line.Data, []byte(filepath.Base(path))) }
+	if names(p.MustOpen) && names(filepath.Dir(p.MustOpen)) {
+		p.opening = step.Index + 1
+	}
+	if p.opening == step.Index+1 && step.State == agy.Done && step.Tool.Error == "" {
+		p.opened = true
+	}
 }
 
 // handleResult reports whether the turn can be judged now. Otherwise that waits for

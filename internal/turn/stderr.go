@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -16,6 +17,16 @@ type errorReport struct {
 	Status     string `json:"status"`
 	Reason     string `json:"reason"`
 	Retryable  bool   `json:"retryable"`
+	Code       int    `json:"error_code"`
+	CodeKind   string `json:"code_kind"`
+}
+
+// httpStatus returns the status of the request that failed, or 0.
+func (r *errorReport) httpStatus() int {
+	if r.CodeKind != "http" {
+		return 0
+	}
+	return r.Code
 }
 
 // stderrFacts are the lines on agy's stderr that bear on a verdict.
@@ -25,9 +36,15 @@ type stderrFacts struct {
 	timeout     string
 	denied      string // the permissions
 	killedTasks string
-	signIn      bool
+	// daemons counts the tasks that were meant to run until agy's end.
+	daemons int
+	signIn  bool
 	// waitingSince is when agy began to wait for its background tasks.
 	waitingSince time.Time
+}
+
+func (m stderrFacts) reportsTimeout() bool {
+	return m.report != nil && m.report.Reason == "print_timeout"
 }
 
 func (m *stderrFacts) read(line string) {
@@ -51,6 +68,8 @@ func (m *stderrFacts) read(line string) {
 		m.denied = cmp.Or(strings.ReplaceAll(permissions, `"`, ""), "a permission")
 	case strings.Contains(lower, "background task(s) on exit"):
 		m.killedTasks = line
+	case strings.Contains(lower, "daemon task(s) on exit"):
+		_, _ = fmt.Sscanf(lower, "terminating %d", &m.daemons) // Without a count, none is excused.
 	case strings.Contains(lower, "root agent idle; waiting"):
 		m.waitingSince = time.Now()
 	}

@@ -1,72 +1,223 @@
 package turn
 
 import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/text"
 )
 
-// maxKeptText bounds the copy of the answer that is kept in case agy dies.
+// maxKeptText bounds the copy of the model's text that is kept for the outcome.
 const maxKeptText = 4 << 20
 
+// A position is what the steps of a turn have come to.
+type position int
+
+const (
+	// atStart has no step of the model's yet.
+	atStart position = iota
+	// inResponse is a model call that is not over, and atSilence one that ended
+	// without a word.
+	inResponse
+	atSilence
+	// atAnswer is a finished response with text, or the finish step of a schema.
+	atAnswer
+	atTool
+	atFault
+	// atReport is a subagent's report, which the model has yet to answer.
+	atReport
+)
+
 // stepFacts are what the steps of one turn showed. agy's result describes the
-// whole conversation, so only this can tell how the turn went.
+// whole conversation, so only these can tell how the turn went.
 type stepFacts struct {
 	began     bool
 	firstStep int
 	prompted  bool // A user_input step has shown.
 	gotInput  bool // It is done.
-	text      []byte
-	usage     agy.Usage
-	counted   int // the last step in usage, plus one
-	running   map[int]bool
-	tools     int
-	lastTool  string
-	errorStep bool
-	// last is the latest step that was the model's or a tool's.
-	last agy.Step
-	// lastSpoke says that last is a response with text.
-	lastSpoke bool
+	inputStep int  // The latest such step.
+	at        position
+	faulted   bool // There was a fault at some point.
+	// checkpoint says that agy stored one, and endsInCheckpoint that no step followed.
+	checkpoint, endsInCheckpoint bool
+
+	// text is all that the model said. Its last response with text starts at
+	// replyStart, and cuts are the ranges of the responses that a fault broke off.
+	text       []byte
+	replyStart int
+	cuts       [][2]int
+	spoke      int // the step of that response, plus one
+	// response is the index of the latest model call, and responseStart where its
+	// text starts. metered says that it has usage, which a call that was cut lacks.
+	response, responseStart int
+	metered                 bool
+	usage                   agy.Usage
+	counted                 int // the last step in usage, plus one
+
+	// running names the tools that have not ended, by step.
+	running  map[int]string
+	tools    int
+	lastTool string
+	// toolFailed says that a tool of the latest model call has failed.
+	toolFailed bool
+	// subagents counts those that were started, and unreported those still out.
+	subagents, unreported int
+	// messaged says that agy has told the model of a task or subagent that ended.
+	messaged bool
 }
 
 func (s *stepFacts) add(step *agy.Step) {
 	if !s.began {
-		s.began, s.firstStep, s.running = true, step.Index, map[int]bool{}
+		s.began, s.firstStep, s.running, s.response = true, step.Index, map[int]string{}, -1
 	}
 	if step.State != agy.Active && step.Usage != (agy.Usage{}) && step.Index+1 != s.counted {
 		s.usage, s.counted = s.usage.Plus(step.Usage), step.Index+1
 	}
+	s.endsInCheckpoint = step.Type == agy.Checkpoint
 	switch {
 	case step.Type == agy.UserInput:
-		s.prompted, s.gotInput = true, s.gotInput || step.State == agy.Done
-		return
+		s.prompted, s.inputStep = true, step.Index
+		s.gotInput = s.gotInput || step.State == agy.Done
+		s.addReport(step) // This is how agy wakes the model for a subagent that failed.
+	case step.Type == agy.SystemMessage:
+		s.messaged = s.at != atStart
+		s.addReport(step)
 	case step.Type == agy.AgentResponse:
-		s.text = append(s.text, text.Head(step.Text, maxKeptText-len(s.text))...)
-		s.errorStep = s.errorStep || step.State == agy.Failed
-	case step.IsTool():
-		if !s.running[step.Index] {
-			s.tools++
-		}
-		s.lastTool = step.Name()
-		if step.State == agy.Active {
-			s.running[step.Index] = true
-		} else {
-			delete(s.running, step.Index)
-		}
-		if step.Index < s.last.Index {
-			return // A background tool that ends late says nothing about the answer.
-		}
+		s.addResponse(step)
 	case step.Type == agy.ErrorMessage:
-		s.errorStep = true
-	default:
-		return
+		s.addFault()
+	case step.Type == agy.Checkpoint:
+		s.checkpoint = true
+	case step.IsFinish() && step.State == agy.Done:
+		s.at = atAnswer
+	case step.IsTool():
+		s.addTool(step)
 	}
-	s.lastSpoke = step.Type == agy.AgentResponse && (!blank(step.Text) || (s.lastSpoke && step.Index == s.last.Index))
-	s.last = agy.Step{Index: step.Index, Type: step.Type, State: step.State}
+	if step.State != agy.Active {
+		delete(s.running, step.Index) // A step may end under another type.
+	}
 }
 
-// answered reports whether the turn ended in a finished answer.
-func (s *stepFacts) answered() bool { return s.lastSpoke && s.last.State == agy.Done }
+func (s *stepFacts) addResponse(step *agy.Step) {
+	if step.Index != s.response {
+		s.response, s.responseStart, s.toolFailed = step.Index, len(s.text), false
+		s.at = inResponse
+	}
+	s.text = append(s.text, text.Head(step.Text, maxKeptText-len(s.text))...)
+	if !blank(step.Text) {
+		s.replyStart, s.spoke = s.responseStart, step.Index+1
+	}
+	s.metered = step.Usage != agy.Usage{}
+	switch {
+	case step.State == agy.Failed:
+		s.addFault()
+	case step.State == agy.Done && s.spoke == step.Index+1:
+		s.at = atAnswer
+	case step.State == agy.Done:
+		s.at = atSilence
+	}
+}
+
+func (s *stepFacts) addFault() {
+	brokeOff := s.at == inResponse || (s.at == atAnswer && !s.metered)
+	if brokeOff && s.responseStart < len(s.text) {
+		s.cuts = append(s.cuts, [2]int{s.responseStart, len(s.text)})
+	}
+	s.at, s.faulted = atFault, true
+}
+
+func (s *stepFacts) addTool(step *agy.Step) {
+	_, known := s.running[step.Index]
+	if !known {
+		s.tools++
+	}
+	s.lastTool = step.Name()
+	s.running[step.Index] = step.Name()
+	// A background tool that ends late says nothing about the answer.
+	if !known || step.Index > s.response {
+		s.at = atTool
+		s.toolFailed = s.toolFailed || step.State == agy.Failed
+	}
+	if step.State != agy.Done {
+		return
+	}
+	if step.Type == agy.SubagentStep {
+		started := max(len(step.Subagents.List), 1)
+		s.subagents += started
+		s.unreported += started
+	}
+	s.unreported -= min(subagentsKilled(step), s.unreported)
+}
+
+// subagentsKilled returns how many subagents a tool call ended at most.
+func subagentsKilled(step *agy.Step) int {
+	if step.Name() != "manage_subagents" {
+		return 0
+	}
+	var call struct {
+		Action          string
+		ConversationIDs []string
+	}
+	_ = json.Unmarshal(step.Tool.Parameters, &call) // A call of another shape kills none.
+	switch call.Action {
+	case "kill":
+		return len(call.ConversationIDs)
+	case "kill_all":
+		return math.MaxInt
+	}
+	return 0
+}
+
+// addReport takes a message for the model as a subagent's, if one is out. The
+// stream does not say who sent it.
+func (s *stepFacts) addReport(step *agy.Step) {
+	if s.unreported > 0 && step.State == agy.Done {
+		s.unreported--
+		s.at = atReport
+	}
+}
+
+// answered reports whether the steps end in a finished answer.
+func (s *stepFacts) answered() bool { return s.at == atAnswer }
+
+// reply returns the model's last response, without the newline that agy adds.
+func (s *stepFacts) reply() string {
+	return strings.TrimSuffix(string(s.text[s.replyStart:]), "\n")
+}
+
+// uncut returns the model's text without the responses that agy had it begin again.
+func (s *stepFacts) uncut() string {
+	kept := bytes.Clone(s.text)
+	for _, cut := range slices.Backward(s.cuts) {
+		if cut[1] <= s.replyStart {
+			kept = slices.Delete(kept, cut[0], cut[1])
+		}
+	}
+	return string(kept)
+}
+
+// awaitsWork reports whether agy has a reason to be silent: a tool that the model
+// waits for, or, once the model is idle, a background task or a subagent.
+func (s *stepFacts) awaitsWork() bool {
+	switch s.at {
+	case atAnswer, atSilence:
+		return len(s.running) > 0 || s.unreported > 0
+	case atTool:
+		// After refusing a tool beside a running one, agy may never go on.
+		return s.newestRunning() > s.response && !s.toolFailed
+	default:
+		return false
+	}
+}
+
+// newestRunning returns the step of the latest tool that has not ended, or -1.
+func (s *stepFacts) newestRunning() int {
+	return slices.Max(append(slices.Collect(maps.Keys(s.running)), -1))
+}
 
 func blank(s string) bool { return strings.TrimSpace(s) == "" }

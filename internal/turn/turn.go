@@ -23,6 +23,14 @@ type Turn struct {
 	// Schema says that structured output is due, and Slash that the prompt is a
 	// slash command.
 	Schema, Slash bool
+	// MustOpen is the path of a file that holds the message, or "".
+	MustOpen string
+	// Model is the one that the run was planned with, for an agy that names none.
+	Model string
+	// Measure asks for the fields of [Wrap] that need the conversation's database.
+	Measure bool
+	// Flags are the names to suggest in place of a flag that agy does not know.
+	Flags func() []string
 
 	// Check gives the caller the wrapper's verdict in place of agy's.
 	Check bool

@@ -16,8 +16,8 @@ const lingerGrace = 5 * time.Second
 type phase int
 
 const (
-	// waiting is any silence that is in order: for a tool, a background task or
-	// the caller's next turn.
+	// waiting is any silence that is in order: for a tool, a background task, a
+	// subagent or the caller's next turn.
 	waiting phase = iota
 	starting
 	answering
@@ -27,16 +27,16 @@ const (
 
 func (p *process) phase() phase {
 	finished := !p.Stream && (p.result != nil || p.turns > 0)
-	// A wait for background tasks that agy announced well before its result is over.
+	// A wait for background tasks is over at the next step, or at a result well after it.
 	since := p.stderr.facts().waitingSince
-	inBackground := !since.IsZero() && (!finished || p.resultAt.Sub(since) < time.Second)
+	inBackground := since.After(p.stepAt) && (!finished || p.resultAt.Sub(since) < time.Second)
 	betweenTurns := p.Stream && !p.owesResult() && p.conversation != ""
 	switch {
 	case inBackground || betweenTurns:
 		return waiting
 	case finished:
 		return leaving
-	case len(p.steps.running) > 0:
+	case p.steps.awaitsWork():
 		return waiting
 	case !p.begun() && p.StartTimeout > 0:
 		return starting

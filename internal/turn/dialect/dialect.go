@@ -3,6 +3,8 @@
 package dialect
 
 import (
+	"cmp"
+
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/turn"
 )
@@ -13,6 +15,11 @@ type Options struct {
 	Name string
 	// Format is the output format that the caller asked agy for.
 	Format string
+	// Schema says that the answer is structured output, so that gemini and openai
+	// leave out what the model says on the way.
+	Schema bool
+	// Model is the one to name if agy names none.
+	Model  string
 	OpenAI OpenAI
 }
 
@@ -27,11 +34,14 @@ type Dialect interface {
 	Finish(*turn.Outcome)
 }
 
+// unknownModel stands in a field that hosts require.
+const unknownModel = "agy"
+
 // New returns the dialect that o names.
 func New(o Options, stdout, stderr *Writer) Dialect {
 	switch {
 	case o.Name == "gemini":
-		return &geminiDialect{out: stdout}
+		return &geminiDialect{out: stdout, schema: o.Schema, model: cmp.Or(o.Model, unknownModel)}
 	case o.Name == "openai":
 		return newOpenAIDialect(o, stdout, stderr)
 	case o.Format == "stream-json":

@@ -22,7 +22,7 @@ func TestGeminiStaysWithinOpenClawsLimits(t *testing.T) {
 		d.Pass(agy.Line{Event: &agy.Event{Step: &agy.Step{Index: 2 * i, Type: agy.AgentResponse, Text: delta}}})
 		d.Pass(agy.Line{Event: &agy.Event{Step: &agy.Step{Index: 2*i + 1, Type: agy.ToolStep, State: agy.Done, Tool: agy.Tool{Output: output}}}})
 	}
-	d.Finish(&turn.Outcome{Response: answer.String()})
+	d.Finish(&turn.Outcome{Answer: answer.String()})
 
 	var got strings.Builder
 	count := map[string]int{}
@@ -49,7 +49,7 @@ func FuzzEvents(f *testing.F) {
 		`{"event":"result","result":{"status":"SUCCESS","response":"hi","new":1e999,"error":{"message":"m"}}}`,
 		`AGY_ERROR: {"short_error":"Resets in 1h"}`)
 	f.Fuzz(func(t *testing.T, stdout, reason string) {
-		o := &turn.Outcome{Judged: true, Judgement: turn.Judgement{Verdict: turn.Classify(reason), Reason: reason}}
+		o := &turn.Outcome{Judged: true, Wrap: turn.Wrap{Judgement: turn.Judgement{Verdict: turn.Classify(reason), Reason: reason}}}
 		gemini := New(Options{Name: "gemini"}, &Writer{To: new(bytes.Buffer)}, nil)
 		agy.ReadLines(strings.NewReader(stdout), func(l agy.Line) {
 			if l.Event != nil && l.Event.Result != nil {

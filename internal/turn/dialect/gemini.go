@@ -1,11 +1,11 @@
 package dialect
 
 import (
-	"agy-wrap/internal/turn"
-
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/turn"
 )
 
 // OpenClaw fails a turn of more than 20,000 lines or 8,388,608 characters.
@@ -22,6 +23,8 @@ const (
 	geminiTextBytes = 5 << 20
 	geminiToolLines = 12000
 	geminiToolBytes = 2 << 20
+	// geminiReplyBytes is for wrap.reply, of which JSON can make six times as much.
+	geminiReplyBytes = 100 << 10
 
 	// A tool's parameters and output are cut to this, and to a twentieth of it
 	// once half of the tools' bytes are spent.
@@ -31,8 +34,9 @@ const (
 
 // geminiDialect writes the stream-json of Gemini CLI, which hosts can read.
 type geminiDialect struct {
-	out     *Writer
-	session string
+	out            *Writer
+	schema         bool
+	session, model string
 	geminiTurn
 }
 
@@ -43,8 +47,9 @@ type geminiTurn struct {
 	textStep    int
 	openLine    bool // The text so far does not end in a newline.
 	text, tools budget
-	announced   map[int]bool
-	began       time.Time
+	// open holds the state of each tool that has a tool_use and no tool_result yet.
+	open  map[int]string
+	began time.Time
 }
 
 type budget struct{ lines, bytes int }
@@ -64,7 +69,7 @@ type geminiEvent struct {
 	Output     string          `json:"output,omitempty"`
 	Error      *geminiError    `json:"error,omitempty"`
 	Stats      *geminiStats    `json:"stats,omitempty"`
-	Wrap       *turn.Judgement `json:"wrap,omitempty"`
+	Wrap       *turn.Wrap      `json:"wrap,omitempty"`
 }
 
 type geminiError struct {
@@ -72,15 +77,20 @@ type geminiError struct {
 	Message string `json:"message"`
 }
 
-// geminiStats counts cached tokens as part of input_tokens, unlike agy.
 type geminiStats struct {
-	Total      int64 `json:"total_tokens"`
-	Prompt     int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	Cached     int64 `json:"cached"`
-	Input      int64 `json:"input"`
-	DurationMS int64 `json:"duration_ms"`
-	ToolCalls  int   `json:"tool_calls"`
+	geminiTokens
+	DurationMS int64                   `json:"duration_ms"`
+	ToolCalls  int                     `json:"tool_calls"`
+	Models     map[string]geminiTokens `json:"models"`
+}
+
+// geminiTokens counts cached tokens as part of input_tokens, unlike agy.
+type geminiTokens struct {
+	Total  int64 `json:"total_tokens"`
+	Prompt int64 `json:"input_tokens"`
+	Output int64 `json:"output_tokens"`
+	Cached int64 `json:"cached"`
+	Input  int64 `json:"input"`
 }
 
 func (d *geminiDialect) write(e geminiEvent, from *budget) {
@@ -100,6 +110,9 @@ func (d *geminiDialect) Pass(l agy.Line) {
 		d.began = time.Now()
 	}
 	e := l.Event
+	if l.Step() != nil && l.Step().Type == agy.AgentResponse {
+		d.closeTools(agy.Done, "")
+	}
 	switch {
 	case l.Torn():
 	case e == nil:
@@ -107,9 +120,9 @@ func (d *geminiDialect) Pass(l agy.Line) {
 			d.spend([]byte(d.trim(strings.TrimRight(string(l.Data), "\r\n"))), &d.tools)
 		}
 	case e.Init != nil:
-		d.session = e.Conversation()
-		d.write(geminiEvent{Type: "init", SessionID: d.session, Model: e.Init.Model}, nil)
-	case l.Delta() != "":
+		d.session, d.model = e.Conversation(), cmp.Or(e.Init.Model, d.model)
+		d.write(geminiEvent{Type: "init", SessionID: d.session, Model: d.model}, nil)
+	case l.Delta() != "" && !d.schema:
 		d.said.add(l.Delta())
 		// Hosts join pieces with nothing between them, even across a tool call.
 		if d.openLine && e.Step.Index != d.textStep {
@@ -172,33 +185,58 @@ func (d *geminiDialect) trim(s string) string {
 }
 
 func (d *geminiDialect) tool(step *agy.Step) {
-	id := d.session + ":" + strconv.Itoa(step.Index)
-	if !d.announced[step.Index] {
+	_, announced := d.open[step.Index]
+	if !announced {
 		if !d.toolsHaveRoom() {
 			return
 		}
-		if d.text.lines < geminiTextLines {
-			d.sendText()
-		}
-		name, parameters := hostTool(step)
-		if short := d.trim(string(parameters)); short != string(parameters) {
-			parameters = rawjson.Object{}.With("truncated", short).JSON()
-		}
-		d.write(geminiEvent{Type: "tool_use", ToolID: id, ToolName: d.trim(name), Parameters: parameters}, &d.tools)
-		if d.announced == nil {
-			d.announced = map[int]bool{}
-		}
-		d.announced[step.Index] = true
+		d.announce(step)
 	}
-	if step.State == agy.Active {
+	failure := string(step.Tool.Error)
+	if step.State == agy.Failed {
+		failure = cmp.Or(failure, "the tool failed")
+	}
+	// A refused tool can end DONE without output. What follows it tells.
+	if step.State == agy.Active || (step.Tool.Output == "" && failure == "") {
+		d.open[step.Index] = step.State
 		return
 	}
-	delete(d.announced, step.Index)
-	e := geminiEvent{Type: "tool_result", ToolID: id, Status: "success", Output: d.trim(string(step.Tool.Output))}
-	if step.State == agy.Failed {
-		e.Status, e.Error = "error", &geminiError{"tool_error", d.trim(cmp.Or(string(step.Tool.Error), "the tool failed"))}
+	d.closeTool(step.Index, string(step.Tool.Output), failure)
+}
+
+func (d *geminiDialect) toolID(step int) string { return d.session + ":" + strconv.Itoa(step) }
+
+func (d *geminiDialect) announce(step *agy.Step) {
+	if d.text.lines < geminiTextLines {
+		d.sendText()
+	}
+	name, parameters := hostTool(step)
+	if short := d.trim(string(parameters)); short != string(parameters) {
+		parameters = rawjson.Object{}.With("truncated", short).JSON()
+	}
+	d.write(geminiEvent{Type: "tool_use", ToolID: d.toolID(step.Index), ToolName: d.trim(name), Parameters: parameters}, &d.tools)
+	if d.open == nil {
+		d.open = map[int]string{}
+	}
+}
+
+// closeTool writes a tool's result, as a success if failure is "".
+func (d *geminiDialect) closeTool(step int, output, failure string) {
+	delete(d.open, step)
+	e := geminiEvent{Type: "tool_result", ToolID: d.toolID(step), Status: "success", Output: d.trim(output)}
+	if failure != "" {
+		e.Status, e.Error = "error", &geminiError{"tool_error", d.trim(failure)}
 	}
 	d.write(e, &d.tools)
+}
+
+// closeTools closes the open tools that are in state.
+func (d *geminiDialect) closeTools(state, failure string) {
+	for _, step := range slices.Sorted(maps.Keys(d.open)) {
+		if d.open[step] == state {
+			d.closeTool(step, "", failure)
+		}
+	}
 }
 
 // hostTool names an MCP call after the tool itself, as a host knows it.
@@ -218,21 +256,33 @@ func hostTool(step *agy.Step) (name string, parameters json.RawMessage) {
 }
 
 func (d *geminiDialect) Finish(o *turn.Outcome) {
-	d.hold(d.said.missing(o.Answer()))
-	d.sendText()
-	u := o.Usage
-	stats := &geminiStats{
-		Total: u.Input + u.CacheRead + u.Output, Prompt: u.Input + u.CacheRead, Output: u.Output,
-		Cached: u.CacheRead, Input: u.Input, ToolCalls: o.Tools,
+	var refused, unfinished string
+	if o.Verdict == turn.Denied {
+		refused = "agy's permissions refused the tool"
 	}
+	if o.Verdict != turn.OK {
+		unfinished = "the turn ended before the tool did"
+	}
+	d.closeTools(agy.Done, refused)
+	d.closeTools(agy.Active, unfinished)
+	d.hold(d.said.missing(o.Answer))
+	d.sendText()
+
+	u := o.Usage
+	tokens := geminiTokens{
+		Total: u.Input + u.CacheRead + u.Output, Prompt: u.Input + u.CacheRead, Output: u.Output,
+		Cached: u.CacheRead, Input: u.Input,
+	}
+	stats := &geminiStats{geminiTokens: tokens, ToolCalls: o.Tools, Models: map[string]geminiTokens{cmp.Or(o.Model, d.model): tokens}}
 	if !d.began.IsZero() {
 		stats.DurationMS = time.Since(d.began).Milliseconds()
 	}
-	wrap := o.Judgement
+	wrap := o.Wrap
 	wrap.Reason = text.Head(wrap.Reason, geminiToolField)
+	wrap.Reply = text.Head(wrap.Reply, geminiReplyBytes)
 	e := geminiEvent{Type: "result", SessionID: o.Conversation, Status: "success", Stats: stats, Wrap: &wrap}
 	if o.Verdict != turn.OK {
-		e.Status, e.Error = "error", &geminiError{o.Verdict.String(), hostWording(wrap)}
+		e.Status, e.Error = "error", &geminiError{o.Verdict.String(), hostWording(wrap.Judgement)}
 	}
 	d.write(e, nil)
 	d.geminiTurn = geminiTurn{}
@@ -250,6 +300,9 @@ func hostWording(j turn.Judgement) string {
 		}
 		return message
 	case turn.Auth:
+		if j.Cause == turn.CauseTerms {
+			return "authentication failed: Google has blocked this account under its terms"
+		}
 		return "authentication required: run agy by hand to sign in"
 	case turn.Billing:
 		return "insufficient credits: the account's balance is too low"

@@ -1,14 +1,13 @@
 package dialect
 
 import (
-	"agy-wrap/internal/turn"
-
 	"cmp"
 	"strings"
 	"time"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/openai"
+	"agy-wrap/internal/turn"
 )
 
 // OpenAI is what a request asks of --dialect openai.
@@ -23,6 +22,8 @@ type OpenAI struct {
 // openAIDialect writes a chat completion for each turn, or its chunks.
 type openAIDialect struct {
 	stderr *Writer
+	// streams says that the model's text is passed on as it comes.
+	streams bool
 	// blank is what each turn starts from.
 	blank    openai.Completion
 	current  *openai.Completion
@@ -32,9 +33,10 @@ type openAIDialect struct {
 }
 
 func newOpenAIDialect(o Options, out, stderr *Writer) Dialect {
-	return &openAIDialect{stderr: stderr, blank: openai.Completion{
-		Out: out, Model: "agy", Tools: o.OpenAI.Tools,
-		Stream: o.OpenAI.Stream || o.Format == "stream-json", UsageChunk: o.OpenAI.UsageChunk,
+	chunks := o.OpenAI.Stream || o.Format == "stream-json"
+	return &openAIDialect{stderr: stderr, streams: chunks && !o.Schema, blank: openai.Completion{
+		Out: out, Model: cmp.Or(o.Model, unknownModel), Tools: o.OpenAI.Tools,
+		Stream: chunks, UsageChunk: o.OpenAI.UsageChunk,
 	}}
 }
 
@@ -56,7 +58,7 @@ func (d *openAIDialect) Pass(l agy.Line) {
 		_, _ = d.stderr.Write(l.Data) // On stdout it would break the host's parser.
 	case e.Init != nil:
 		d.blank.Model, d.blank.Conversation = cmp.Or(e.Init.Model, d.blank.Model), e.Conversation()
-	case l.Delta() != "":
+	case l.Delta() != "" && d.streams:
 		if d.openLine && e.Step.Index != d.textStep {
 			d.completion().Text("\n\n")
 		}
@@ -70,7 +72,7 @@ func (d *openAIDialect) Finish(o *turn.Outcome) {
 	c := d.completion()
 	d.current, d.openLine = nil, false
 	c.Conversation = cmp.Or(o.Conversation, c.Conversation)
-	rest := d.said.missing(o.Answer())
+	rest := d.said.missing(o.Answer)
 	if o.Verdict != turn.OK {
 		c.Fail(o.Verdict.String(), o.Reason)
 		return
