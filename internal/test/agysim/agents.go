@@ -15,6 +15,7 @@ type agent struct {
 	Description           string         `json:"description"`
 	Tools                 []string       `json:"tools"` // nil: all
 	Plugins               []string       `json:"plugins"`
+	Hooks                 []string       `json:"hooks"` // files in the form of hooks.json
 	Servers               []serverConfig `json:"mcpServers"`
 	InheritMCP            *bool          `json:"inheritMcp"`
 	InheritCustomizations *bool          `json:"inheritCustomizations"`
@@ -39,6 +40,17 @@ func (a *agent) plugins() []plugin {
 	return readPlugins(dirs)
 }
 
+func (a *agent) hookFiles() []string {
+	if a == nil {
+		return nil
+	}
+	var files []string
+	for _, file := range a.Hooks {
+		files = append(files, absolute(filepath.Dir(a.path), file))
+	}
+	return files
+}
+
 func (a *agent) hasTool(name string) bool {
 	return a == nil || a.Tools == nil || name == "call_mcp_tool" ||
 		slices.ContainsFunc(a.Tools, func(tool string) bool { return currentName(tool) == currentName(name) })
@@ -58,11 +70,15 @@ func (a *agent) unknownTool() string {
 
 func (s *sim) agents() []*agent {
 	parents := []string{s.configDir()}
-	for _, dir := range s.addedDirs() {
-		parents = append(parents, filepath.Join(dir, ".agents"))
-	}
-	if s.version.from("1.2.11") && slices.Contains(s.settings.TrustedWorkspaces, s.cwd) {
-		parents = append(parents, filepath.Join(s.cwd, ".agents"))
+	if s.version.from("1.5.13") {
+		parents = append(parents, s.customDirs()...)
+	} else {
+		for _, dir := range s.addedDirs() {
+			parents = append(parents, filepath.Join(dir, ".agents"))
+		}
+		if s.version.from("1.2.11") && s.trusted() {
+			parents = append(parents, filepath.Join(s.cwd, ".agents"))
+		}
 	}
 	for _, p := range s.plugins() {
 		parents = append(parents, p.dir)
@@ -99,9 +115,14 @@ func (s *sim) selectAgent() (*agent, error) {
 	return nil, s.refuseStart(fmt.Sprintf("unknown agent %q (available: %s)", name, strings.Join(names, ", ")))
 }
 
-// agentNote holds the path of the agent that a conversation began with, and keeps on resume.
+// agentNote holds the agent that a conversation began with, and keeps on resume.
 func (s *session) agentNote() string {
 	return filepath.Join(s.brainDir(), ".system_generated", "agysim-agent")
+}
+
+type notedAgent struct {
+	Agent *agent
+	Path  string
 }
 
 func (s *session) rememberAgent() error {
@@ -111,12 +132,16 @@ func (s *session) rememberAgent() error {
 	if err := os.MkdirAll(filepath.Dir(s.agentNote()), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(s.agentNote(), []byte(s.agent.path), 0o644)
+	return os.WriteFile(s.agentNote(), jsonLine(notedAgent{s.agent, s.agent.path}), 0o644)
 }
 
 func (s *session) recallAgent() *agent {
-	path, _ := os.ReadFile(s.agentNote()) // no note: the default agent
-	return readAgent(string(path))
+	var note notedAgent
+	if !readJSON(s.agentNote(), &note) || note.Agent == nil {
+		return nil // the default agent
+	}
+	note.Agent.path = note.Path
+	return note.Agent
 }
 
 // readAgent returns nil for a file that agy would not discover.

@@ -18,12 +18,23 @@ const baseTokens = 8700
 
 // history sums up a conversation's steps, across processes.
 type history struct {
-	began     time.Time
-	turns     int
-	usage     store.Usage
-	cached    int // tokens in the context after the latest model call
-	fresh     int // tokens added since
-	lastError string
+	began  time.Time
+	turns  int
+	usage  store.Usage
+	cached int // tokens in the context after the latest model call
+	fresh  int // tokens added since
+
+	lastError  string
+	unanswered bool   // no model call has finished since lastError
+	fatalError string // the latest error that ended a turn
+}
+
+// staleError is the error in the result of a turn that worked. From 1.5.13 a fault that agy retried is not one.
+func (h *history) staleError(v version) string {
+	if v.from("1.5.13") {
+		return h.fatalError
+	}
+	return h.lastError
 }
 
 func countTokens(text string) int { return (len(text) + 3) / 4 }
@@ -37,10 +48,14 @@ func (h *history) add(step store.Step) {
 	switch {
 	case step.Type == store.TypeUser:
 		h.turns++
+		if h.unanswered {
+			h.fatalError = h.lastError
+		}
 	case step.Type == store.TypeError:
-		h.lastError = step.Text
+		h.lastError, h.unanswered = step.Text, true
 	case step.Type == store.TypePlanner && step.Usage != store.Usage{}:
 		h.cached, h.fresh = step.Usage.Input+step.Usage.CacheRead+step.Usage.Output, 0
+		h.unanswered = false
 	case step.Type == store.TypeCheckpoint && !step.TitleOnly:
 		h.cached, h.fresh = 0, 0
 	}

@@ -15,9 +15,12 @@
 //	RECORD               the folder to record in
 //	REPLY                the model's answer
 //	SCRIPT               the actions of every turn
-//	START                signin-prompt, signed-out, unavailable, hang or mcp-stall;
-//	                     without START_FAILURES the first two also fail "models"
+//	START                signin-prompt, signed-out, offline, terms, unavailable, hang or
+//	                     mcp-stall; the first four apply only to an account's sign-in, and
+//	                     without START_FAILURES the first three also fail "models"
 //	START_FAILURES       START applies only to this many processes; needs RECORD
+//	VALID_KEY            the only GEMINI_API_KEY that the API accepts; default any
+//	NO_AUTO_MODE         a machine or an account without auto mode
 //	DROP_STDIN_OVER      a stdin prompt of more bytes gives an empty, zero-token SUCCESS
 //	REPLAY               a file to print on stdout in place of running a turn
 //	REPLAY_STDERR        the same for stderr
@@ -30,6 +33,9 @@
 // Reports about agy conflict on these points, so each has a knob for the other reading:
 //
 //	SETTINGS_MERGE       whole (default) or list: how much of the saved permissions --settings replaces
+//	STORE_CLEANED        store the prompt as the model saw it, not as it was typed
+//	REFUSED_STEP_ERROR   a tool that would need asking ends ERROR, not DONE with no output
+//	RELOAD_HOOKS         read the hook files before each use, not once at start
 //	WORKSPACE_WRITES     writes inside a workspace need no rule
 //	HOOK_TIMEOUT_ALLOWS  a PreToolUse hook that times out lets the tool run
 //	EMPTY_HOOK_DENIES    a PreToolUse hook that prints nothing stops the tool
@@ -51,6 +57,8 @@
 //
 //	args, env     one argument or variable a line, raw bytes
 //	prompt        the last prompt as the model saw it, raw bytes
+//	received      the last prompt as it arrived, raw bytes
+//	signin        account, key, cloud or gateway
 //	conversation  the id, with no newline
 //	tools         the MCP tools that the model saw, server/tool a line
 //	rules         the AGENTS.md and GEMINI.md files loaded
@@ -76,6 +84,9 @@
 //	call_mcp_tool              ServerName, ToolName, Arguments
 //	search_web                 query (a canned result)
 //	read_url_content           Url (a canned result)
+//	open_browser_url           Url, Download (true takes the permission download_url)
+//	ask_question               (a step of type unknown, and an empty answer)
+//	invoke_subagent            (a step of type subagent; nothing runs)
 //
 // # Scripts
 //
@@ -89,9 +100,21 @@
 //	flood BYTES [DELTA]  that much text, 4096 bytes a delta, left out of the result
 //	tool NAME [JSON]     a tool call, as above
 //	tool-start NAME [JSON]  a tool that stays ACTIVE until the model next speaks
-//	fail KIND            quota, quota429, billing, overload, context, generic, or "with MESSAGE"
+//	fail KIND            quota, quota429, billing, overload, context, cut, terms, generic,
+//	                     "http CODE [MESSAGE]" or "with MESSAGE"
+//	retry KIND           the same fault, but the turn goes on
+//	cut TEXT             an answer that breaks off after TEXT and is retried
+//	result-error TEXT    the result is ERROR with TEXT, though no step failed; exit 0
+//	end                  SUCCESS at once; a step in progress stays ACTIVE
+//	subagent             a call of invoke_subagent
+//	background           a task that holds back the later steps; killed if no report follows
+//	report               the subagent or task is done: a system message, and the model speaks again
+//	daemon               a task whose step stays ACTIVE, and which is ended at exit
+//	refuse-beside-running  one tool ERROR beside one ACTIVE; after the script, a hang
+//	finish JSON          structured output; by default it is made from the last answer
 //	empty                SUCCESS with no answer
-//	quota-notice         the quota message as the answer
+//	quota-notice [third-party]  the quota message as the answer
+//	refusal              the service's refusal as the answer
 //	background-killed    agy's stderr lines for tasks killed at exit
 //	no-structured        no structured_output, despite a schema
 //	compact              an automatic compaction
@@ -105,6 +128,9 @@
 //	grandchild           start a process that holds stdout and stderr, for a minute at most
 //	log LINE, stderr LINE, raw LINE  write to the log, stderr or stdout
 //	die SIGNAL, exit N   end at once, with no result
+//
+// A late answer is "subagent; say On it.; ready; wait-file go; report; say Done.", or the
+// same with "background".
 //
 // A mistake in a knob or a script exits 70.
 package main

@@ -177,10 +177,7 @@ func (f flags) validate(v version) error {
 	case filepath.IsAbs(f.get("app_data_dir")):
 		return exitf(1, "Failed to start: must not be absolute")
 	}
-	modes := []string{"accept-edits", "plan"}
-	if v.from("1.3.5") {
-		modes = []string{"accept-edits", "auto", "plan"}
-	}
+	modes := validModes(v)
 	if mode := f.get("mode"); mode != "" && !slices.Contains(modes, mode) {
 		stderrf("warning: unrecognized --mode value %q (valid: %s)", mode, strings.Join(modes, ", "))
 	} else if mode == "plan" && f.on("disable-slash-commands") {

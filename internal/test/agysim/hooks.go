@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -64,18 +63,24 @@ type hookToolCall struct {
 func (h hookSet) enabled() bool { return h.Enabled == nil || *h.Enabled }
 
 func (m matchedHooks) matches(tool string) bool {
-	if m.Matcher == "" || m.Matcher == "*" {
-		return true
-	}
-	matched, _ := regexp.MatchString("^(?:"+m.Matcher+")$", tool) // a bad pattern matches nothing
-	return matched
+	return m.Matcher == "" || m.Matcher == "*" || matchesWhole(m.Matcher, tool)
 }
 
-func readHooks(dirs []string) []hookSet {
-	var sets []hookSet
+func hookFiles(dirs []string, plugins []plugin) []string {
+	var files []string
 	for _, dir := range dirs {
+		files = append(files, filepath.Join(dir, "hooks.json"))
+	}
+	for _, p := range plugins {
+		files = append(files, filepath.Join(p.dir, "hooks.json"))
+	}
+	return files
+}
+
+func readHooks(files []string) []hookSet {
+	var sets []hookSet
+	for _, path := range files {
 		var file map[string]hookSet
-		path := filepath.Join(dir, "hooks.json")
 		if !readJSON(path, &file) {
 			continue
 		}
@@ -88,22 +93,21 @@ func readHooks(dirs []string) []hookSet {
 	return sets
 }
 
-// hooks reads the files afresh, as agy does. A workspace can switch any set off by its name.
+// hooks reads the files. A workspace can switch any set off by its name, and has no hooks in an untrusted interactive run.
 func (s *session) hooks() []hookSet {
-	var dirs []string
-	plugins := s.agent.plugins()
+	var local, files []string
+	if !s.interactive || s.trusted() {
+		local = s.customDirs()
+	}
 	if s.agent.inheritsCustomizations() {
-		dirs = append([]string{s.configDir()}, s.customDirs()...)
-		plugins = append(s.plugins(), plugins...)
+		dirs := append([]string{s.configDir()}, local...)
+		files = hookFiles(dirs, pluginsIn(dirs))
 	}
-	for _, p := range plugins {
-		dirs = append(dirs, p.dir)
-	}
-	sets := readHooks(dirs)
-	for _, local := range readHooks(s.customDirs()) {
+	sets := readHooks(slices.Concat(files, hookFiles(nil, s.agent.plugins()), s.agent.hookFiles()))
+	for _, own := range readHooks(hookFiles(local, nil)) {
 		for i := range sets {
-			if sets[i].name == local.name && !local.enabled() {
-				sets[i].Enabled = local.Enabled
+			if sets[i].name == own.name && !own.enabled() {
+				sets[i].Enabled = own.Enabled
 			}
 		}
 	}
@@ -111,7 +115,11 @@ func (s *session) hooks() []hookSet {
 }
 
 func (s *session) activeHooks() []hookSet {
-	return slices.DeleteFunc(s.hooks(), func(set hookSet) bool { return !set.enabled() || s.knobs.on("IGNORE_HOOKS") })
+	sets := slices.Clone(s.hookSets)
+	if s.knobs.on("RELOAD_HOOKS") {
+		sets = s.hooks()
+	}
+	return slices.DeleteFunc(sets, func(set hookSet) bool { return !set.enabled() || s.knobs.on("IGNORE_HOOKS") })
 }
 
 func (s *session) listHooks() {
@@ -214,6 +222,21 @@ func (t *turn) readVerdict(output []byte, err error) (verdict, error) {
 		return v, fmt.Errorf("unknown decision %q", v.Decision)
 	}
 	return v, nil
+}
+
+// sessionStart runs the SessionStart hooks, once a process. What they print is ignored.
+func (t *turn) sessionStart() {
+	if t.started {
+		return
+	}
+	t.started = true
+	for _, set := range t.activeHooks() {
+		for _, h := range set.SessionStart {
+			if _, err := t.runHook(set, h, t.hookInput("SessionStart")); err != nil {
+				t.logf("Hook %s failed: %v", set.name, err)
+			}
+		}
+	}
 }
 
 // preInvocation runs the hooks that precede a model call. One that fails is passed over.

@@ -69,7 +69,7 @@ func streamPrompt(line string) (string, *exitError) {
 	err := json.Unmarshal([]byte(line), &input)
 	switch {
 	case err != nil:
-		return refuse(1, "message is not valid JSON: %v", err)
+		return "", &exitError{1, "failed to decode stream input: " + err.Error()}
 	case input.Event == "":
 		return refuse(1, `message is missing the "event" field`)
 	case input.Event == "control_request":

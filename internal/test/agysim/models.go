@@ -79,7 +79,10 @@ func defaultModels() []model {
 
 func (s *sim) models() ([]model, error) {
 	path := s.knobs.get("MODELS")
-	if path == "" {
+	switch {
+	case path == "" && s.signIn() == byKey:
+		return slices.DeleteFunc(defaultModels(), func(m model) bool { return !offeredOnKey(m) }), nil
+	case path == "":
 		return defaultModels(), nil
 	}
 	data, err := os.ReadFile(path)
@@ -104,11 +107,14 @@ func (s *sim) listModels(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := s.requireKey(); err != nil {
+		return err
+	}
 	if s.version.from("1.1.12") {
 		stderrf("Fetching available models...")
 	}
-	mode, start := s.knobs.get("MODELS_MODE"), s.knobs.get("START")
-	signedOut := (start == "signed-out" || start == "signin-prompt") && s.knobs.get("START_FAILURES") == ""
+	mode := s.knobs.get("MODELS_MODE")
+	signedOut := s.signIn() == byAccount && isSignedOut(s.knobs.get("START")) && s.knobs.get("START_FAILURES") == ""
 	switch {
 	case mode == "hang":
 		<-ctx.Done()

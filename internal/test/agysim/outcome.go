@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"strconv"
 	"strings"
 
 	"agy-wrap/internal/test/agysim/store"
@@ -12,6 +15,7 @@ import (
 var (
 	errInterrupted = errors.New("interrupted")
 	errTimeout     = errors.New("print timeout")
+	errEndedEarly  = errors.New("the script ended the turn")
 )
 
 // failure is an error of the model or its API, in the form of the AGY_ERROR line.
@@ -29,7 +33,19 @@ func (f *failure) Error() string { return f.Text }
 
 const quotaNotice = "Individual quota reached. Please upgrade your subscription to increase your limits. Resets in 4h53m54s."
 
-// scriptedFailure gives the failure of the action "fail KIND".
+// httpFailure is an error of the API as a run on a key reports it.
+func httpFailure(code int, message string) error {
+	status := cmp.Or(map[int]string{
+		400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND",
+		429: "RESOURCE_EXHAUSTED", 500: "INTERNAL", 503: "UNAVAILABLE",
+	}[code], "UNKNOWN")
+	return &failure{
+		Text:   fmt.Sprintf("agent executor error: generating and executing: Error %d, Message: %s, Status: %s, Details: []", code, message, status),
+		Status: status, Code: code, CodeKind: "http", Retryable: code == 429 || code == 503,
+	}
+}
+
+// scriptedFailure gives the failure of the actions "fail KIND" and "retry KIND".
 func scriptedFailure(kind string) error {
 	api := func(status string, code int, text string) error {
 		return &failure{Text: text, Status: status, Code: code, CodeKind: "http", Retryable: true}
@@ -43,6 +59,17 @@ func scriptedFailure(kind string) error {
 			"current quota, Status: RESOURCE_EXHAUSTED, Details: [map[@type:type.googleapis.com/google.rpc.RetryInfo retryDelay:40s]]")
 	case "overload":
 		return api("UNAVAILABLE", 503, "UNAVAILABLE (code 503): No capacity available for model gemini-3.8-flash on the server")
+	case "http":
+		number, message, _ := strings.Cut(text, " ")
+		code, err := strconv.Atoi(number)
+		if err != nil {
+			return fmt.Errorf("failure http: %w", err)
+		}
+		return httpFailure(code, cmp.Or(message, http.StatusText(code)))
+	case "cut":
+		return &failure{Text: "The stream was interrupted.", Status: "UNKNOWN", Code: 2, CodeKind: "grpc"}
+	case "terms":
+		return &failure{Text: termsBlock, Status: "PERMISSION_DENIED", Code: 403, CodeKind: "http"}
 	case "billing":
 		return &failure{Text: "Your AI credits balance is too low to continue."}
 	case "context":
@@ -52,7 +79,7 @@ func scriptedFailure(kind string) error {
 	case "with":
 		return &failure{Text: text}
 	}
-	return fmt.Errorf("fail %q: want quota, quota429, billing, overload, context, generic or with TEXT", kind)
+	return fmt.Errorf("failure %q: want quota, quota429, billing, overload, context, cut, terms, generic, http CODE or with TEXT", kind)
 }
 
 // conclude prints the turn's result. It returns an error only if the process must end.
@@ -62,8 +89,14 @@ func (t *turn) conclude(cause error) error {
 			return err
 		}
 	}
+	if t.task != nil {
+		t.releaseStream()
+		if !errors.Is(cause, errInterrupted) {
+			stderrf("terminating 1 background task(s) on exit")
+		}
+	}
 	r := t.totals()
-	r.Response = t.response
+	r.Response, t.lastResponse = t.response, t.response
 	if t.version.from("1.1.27") {
 		r.Denied = t.denied
 	}
@@ -71,9 +104,9 @@ func (t *turn) conclude(cause error) error {
 	var failed *failure
 	var denied *autoDenial
 	switch {
-	case cause == nil:
-		r.Error = t.history.lastError // an old error comes back on every later turn
-		r.Schema, r.Structured = t.schema, t.structuredOutput()
+	case cause == nil || errors.Is(cause, errEndedEarly):
+		r.Error = cmp.Or(t.resultError, t.history.staleError(t.version))
+		r.Schema, r.Structured = t.schema, t.structured
 	case errors.As(cause, &denied):
 		if t.response == "" {
 			stderrf("%s", denied.notice())
@@ -92,6 +125,9 @@ func (t *turn) conclude(cause error) error {
 		r.Error, r.Reason = failed.Text, "error"
 		t.report(r)
 		t.complain(*failed)
+		if t.status != 0 && t.flags.streamInput() {
+			return exitf(t.status, "")
+		}
 		return nil
 	default:
 		return cause
@@ -100,16 +136,20 @@ func (t *turn) conclude(cause error) error {
 	return nil
 }
 
-func (t *turn) report(r result) {
-	if !t.version.from("1.4.11") {
+func (s *session) report(r result) {
+	if !s.version.from("1.4.11") {
 		r.Reason = ""
 	}
-	t.out.result(r)
+	s.out.result(r)
+}
+
+func (t *turn) logFailure(f failure) {
+	t.logf("agent executor error: %s (code %d): %s", f.Status, f.Code, f.Text)
 }
 
 // complain writes a failure to the log and stderr, and sets the exit status.
 func (t *turn) complain(f failure) {
-	t.logf("agent executor error: %s (code %d): %s", f.Status, f.Code, f.Text)
+	t.logFailure(f)
 	if t.flags.streamInput() && t.response != "" && f.Reason == "" {
 		stderrf("warning: %s", f.Text) // stream sessions only warn of an error after partial text
 		return
@@ -141,13 +181,10 @@ func (t *turn) timeOut(r result) {
 	}
 }
 
-// structuredOutput is the reply if that is a JSON object, else an object that holds it.
-func (t *turn) structuredOutput() json.RawMessage {
-	switch {
-	case t.schema == nil || t.noStructured || t.response == "":
-		return nil
-	case isObject([]byte(t.response)):
-		return json.RawMessage(t.response)
+// asObject is the reply if that is a JSON object, else an object that holds it.
+func asObject(reply string) json.RawMessage {
+	if isObject([]byte(reply)) {
+		return json.RawMessage(reply)
 	}
-	return jsonLine(map[string]string{"answer": strings.TrimSpace(t.response)})
+	return json.RawMessage(strings.TrimSpace(string(jsonLine(map[string]string{"answer": strings.TrimSpace(reply)}))))
 }

@@ -19,24 +19,31 @@ type event struct {
 }
 
 type initEvent struct {
-	Model          string          `json:"model,omitempty"`
-	Agent          string          `json:"agent,omitempty"`
-	Cwd            string          `json:"cwd"`
-	Tools          []string        `json:"tools"`
-	PermissionMode string          `json:"permission_mode"`
-	Schema         json.RawMessage `json:"json_schema,omitempty"`
+	Model          string            `json:"model,omitempty"`
+	Agent          string            `json:"agent,omitempty"`
+	Cwd            string            `json:"cwd"`
+	Tools          []string          `json:"tools"`
+	PermissionMode string            `json:"permission_mode"`
+	Schema         json.RawMessage   `json:"json_schema,omitempty"`
+	Expanded       []expandedCommand `json:"expanded_commands,omitempty"`
+}
+
+type expandedCommand struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
 }
 
 type stepEvent struct {
-	Conversation string    `json:"conversation_id"`
-	Index        int       `json:"step_index"`
-	State        string    `json:"state"`
-	Type         string    `json:"step_type"`
-	Delta        string    `json:"text_delta,omitempty"`
-	ToolName     string    `json:"tool_name,omitempty"`
-	Duration     float64   `json:"duration_seconds,omitempty"`
-	Tool         *toolInfo `json:"tool_info,omitempty"`
-	Usage        tokens    `json:"usage,omitzero"`
+	Conversation string        `json:"conversation_id"`
+	Index        int           `json:"step_index"`
+	State        string        `json:"state"`
+	Type         string        `json:"step_type"`
+	Delta        string        `json:"text_delta,omitempty"`
+	ToolName     string        `json:"tool_name,omitempty"`
+	Duration     float64       `json:"duration_seconds,omitempty"`
+	Tool         *toolInfo     `json:"tool_info,omitempty"`
+	Subagents    *subagentInfo `json:"subagent_info,omitempty"`
+	Usage        tokens        `json:"usage,omitzero"`
 }
 
 type toolInfo struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -21,6 +22,8 @@ type settings struct {
 	ModelProvider           string   `json:"modelProvider"`
 	AllowNonWorkspaceAccess bool     `json:"allowNonWorkspaceAccess"`
 	DisableSlashCommands    bool     `json:"disableSlashCommands"`
+
+	autoModeOff bool // --settings has "agentMode":""
 }
 
 type rules struct {
@@ -29,12 +32,12 @@ type rules struct {
 	Ask   []string `json:"ask"`
 }
 
-// loadSettings reads the saved settings, then lays --settings over them.
+// loadSettings reads the saved settings, then lays --settings over them, except for "models".
 func (s *sim) loadSettings() error {
 	if s.version.from("1.1.4") {
 		readJSON(filepath.Join(s.dataDir(), "settings.json"), &s.settings)
 	}
-	if !s.flags.has("settings") {
+	if !s.flags.has("settings") || s.flags.subcommand() == "models" {
 		return nil
 	}
 	data, err := inlineOrFile(s.flags.get("settings"))
@@ -62,7 +65,32 @@ func (s *sim) loadSettings() error {
 	if err := json.Unmarshal(data, &s.settings); err != nil {
 		return exitf(1, "Error: --settings: %v", err)
 	}
+	s.settings.autoModeOff = string(given["agentMode"]) == `""`
 	return nil
+}
+
+// mode is accept-edits, plan, auto, or "" for the mode that asks. An unknown name, "default" too, counts as none.
+func (s *sim) mode() string {
+	mode := ""
+	if s.version.from("1.5.7") {
+		mode = "auto"
+	}
+	for _, given := range []string{s.settings.AgentMode, s.flags.get("mode")} {
+		if slices.Contains(validModes(s.version), given) {
+			mode = given
+		}
+	}
+	if mode == "auto" && (s.settings.autoModeOff || s.knobs.on("NO_AUTO_MODE")) {
+		return ""
+	}
+	return mode
+}
+
+func validModes(v version) []string {
+	if v.from("1.3.5") {
+		return []string{"accept-edits", "auto", "plan"}
+	}
+	return []string{"accept-edits", "plan"}
 }
 
 func (s *sim) skipsPermissions() bool {
@@ -84,15 +112,30 @@ func (n need) matches(rules []string) bool {
 			return false
 		case pattern == "*" || pattern == n.target:
 			return true
+		case strings.HasPrefix(pattern, "regex:"):
+			return n.matchesRegex(strings.TrimPrefix(pattern, "regex:"))
 		case n.action == "command":
 			return strings.HasPrefix(n.target, pattern+" ")
 		case n.action == "mcp":
 			return strings.HasSuffix(pattern, "/*") && strings.HasPrefix(n.target, strings.TrimSuffix(pattern, "*"))
-		case n.action == "read_url":
+		case n.action == "read_url" || n.action == "download_url":
 			return strings.HasSuffix(n.target, "."+pattern)
 		}
 		return within(pattern, n.target)
 	})
+}
+
+// matchesRegex matches the whole target, or else a command's first words, one pattern to a word.
+func (n need) matchesRegex(pattern string) bool {
+	patterns, words := strings.Fields(pattern), strings.Fields(n.target)
+	byWord := n.action == "command" && len(patterns) > 0 && len(words) >= len(patterns)
+	return matchesWhole(pattern, n.target) || (byWord && slices.EqualFunc(patterns, words[:len(patterns)], matchesWhole))
+}
+
+// matchesWhole is false for an invalid pattern, which agy ignores in silence.
+func matchesWhole(pattern, text string) bool {
+	matched, _ := regexp.MatchString("^(?:"+pattern+")$", text)
+	return matched
 }
 
 // autoDenial ends a turn: a tool needed an answer that nobody can give.
@@ -136,16 +179,19 @@ func (t *turn) permit(tool string, n need, decision string) error {
 }
 
 func (t *turn) allowedUnasked(n need) bool {
+	mode := t.mode()
+	anywhere := t.version.from("1.5.7") && (mode == "auto" || mode == "plan")
 	reachable := t.settings.AllowNonWorkspaceAccess ||
 		slices.ContainsFunc(append(t.workspaces(), t.commandDir()), func(dir string) bool { return within(dir, n.target) })
 	switch n.action {
-	case "command", "mcp":
-		return false
+	case "":
+		return true
+	case "command":
+		return mode == "auto"
 	case "read_file":
-		return reachable
+		return anywhere || reachable
 	case "write_file":
-		mode := cmp.Or(t.flags.get("mode"), t.settings.AgentMode)
-		return reachable && (mode == "accept-edits" || mode == "auto" || t.knobs.on("WORKSPACE_WRITES"))
+		return anywhere || (reachable && (mode == "accept-edits" || mode == "auto" || t.knobs.on("WORKSPACE_WRITES")))
 	}
-	return true
+	return false
 }

@@ -2,12 +2,34 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"agy-wrap/internal/test/agysim/store"
 )
+
+// maxInput is how many bytes of a prompt reach the model.
+const maxInput = 191_986
+
+// cleanPrompt removes the characters that agy keeps from the model. Invalid UTF-8 becomes U+FFFD.
+func cleanPrompt(prompt string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.C, r) && !strings.ContainsRune("\t\n\v\f\r\u0085", r) {
+			return -1
+		}
+		return r
+	}, prompt)
+}
+
+func cutPrompt(prompt string) string {
+	if len(prompt) <= maxInput {
+		return prompt
+	}
+	return fmt.Sprintf("%s\n<truncated %d bytes>", strings.ToValidUTF8(prompt[:maxInput], "\uFFFD"), len(prompt)-maxInput)
+}
 
 // lastLine is a short form of the last thing that the user wrote.
 func lastLine(prompt string) string {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"agy-wrap/internal/test/agysim/store"
 )
 
 // agy runs the fake agy in home, and returns what it printed whatever its exit status.
@@ -75,6 +77,14 @@ func shapes(t *testing.T, stream string) string {
 	return lines(all)
 }
 
+func recordedShapes(t *testing.T, file string) string {
+	t.Helper()
+	// Whether a step that takes no time has a duration varies.
+	return strings.Replace(shapes(t, sample(t, file)),
+		"duration_seconds:number state:DONE step_index:number step_type:system_message",
+		"state:DONE step_index:number step_type:system_message", 1)
+}
+
 func TestOutputHasTheShapeOfRecordings(t *testing.T) {
 	const skip, stream, plain = "--dangerously-skip-permissions", "--output-format=stream-json", "--output-format=json"
 	for _, c := range []struct {
@@ -89,10 +99,7 @@ func TestOutputHasTheShapeOfRecordings(t *testing.T) {
 		{"08-stream-quota-429-1.2.15.jsonl", "1.2.15", []string{stream, "-p", "sim: fail quota429"}},
 	} {
 		t.Run(c.file, func(t *testing.T) {
-			// Whether a step that takes no time has a duration varies.
-			want := strings.Replace(shapes(t, sample(t, c.file)),
-				"duration_seconds:number state:DONE step_index:number step_type:system_message",
-				"state:DONE step_index:number step_type:system_message", 1)
+			want := recordedShapes(t, c.file)
 			home := t.TempDir()
 			config := filepath.Join(home, ".gemini", "config")
 			if err := os.MkdirAll(config, 0o755); err != nil {
@@ -124,8 +131,72 @@ func TestStderrMatchesRecordings(t *testing.T) {
 }
 
 func TestLongPromptIsCutInSilence(t *testing.T) {
-	stdout, stderr := agy(t, t.TempDir(), strings.Repeat("x", 200_000)+"\nquestion", nil)
-	if stdout != "You said: <truncated 8139 bytes>\n" || stderr != "" {
-		t.Errorf("stdout %q, stderr %q", stdout, stderr)
+	const question = "\nquestion"
+	fits := strings.Repeat("x", 191_986-len(question)) + question
+	for prompt, want := range map[string]string{fits: "You said: question", fits + "?!": "You said: <truncated 2 bytes>"} {
+		for stdin, args := range map[string][]string{prompt: nil, userLines(prompt): streamInput} {
+			stdout, stderr := agy(t, t.TempDir(), stdin, nil, args...)
+			if !strings.Contains(stdout, want) || stderr != "" {
+				t.Errorf("%d bytes with %q: stdout %q, stderr %q", len(prompt), args, stdout, stderr)
+			}
+		}
+	}
+}
+
+func TestPromptIsCleanedAndStoredEitherWay(t *testing.T) {
+	const typed, cleaned = "\ufeffa\u200d\u202e\x1b\ue000\U000e0080\tb\u0085\u00a0c\xe9", "a\tb\u0085\u00a0c\ufffd"
+	for knob, want := range map[string]string{"0": strings.ToValidUTF8(typed, "\ufffd"), "1": cleaned} {
+		home := t.TempDir()
+		stdout, _ := agy(t, home, typed, []string{"AGYSIM_STORE_CLEANED=" + knob}, "--output-format=json")
+		var r result
+		if err := json.Unmarshal([]byte(stdout), &r); err != nil {
+			t.Fatal(err)
+		}
+		conversation, steps, err := store.Open(filepath.Join(home, ".gemini", "antigravity-cli"), store.Options{ID: r.Conversation})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := conversation.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if r.Response != "You said: "+cleaned+"\n" || steps[0].Text != want {
+			t.Errorf("STORE_CLEANED=%s: answered %+q, stored %+q", knob, r.Response, steps[0].Text)
+		}
+	}
+}
+
+var streamInput = []string{"--input-format=stream-json", "--output-format=stream-json"}
+
+func userLines(prompts ...string) string {
+	var text strings.Builder
+	for _, prompt := range prompts {
+		text.Write(jsonLine(map[string]any{"event": "user", "message": map[string]string{"content": prompt}}))
+	}
+	return text.String()
+}
+
+func TestStreamInputHasTheShapeOfRecordings(t *testing.T) {
+	for _, c := range []struct {
+		file, version         string
+		before, prompts, args []string
+	}{
+		{file: "11-stream-compact.jsonl", version: "1.3.5", args: []string{"--dangerously-skip-permissions", "-p", "/compact"}},
+		{file: "12-stream-denied-three-turns-1.2.15.jsonl", version: "1.2.15", args: streamInput, prompts: []string{
+			`sim: tool run_command {"CommandLine":"echo"}`, `sim: tool write_to_file {"TargetFile":"x"}`, "hello",
+		}},
+		{
+			file: "13-stream-old-error-two-turns-1.2.15.jsonl", version: "1.2.15", args: append([]string{"-c"}, streamInput...),
+			before: []string{"sim: fail http 400"}, prompts: []string{"a", "b"},
+		},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			want := recordedShapes(t, c.file)
+			home, knobs := t.TempDir(), []string{"AGYSIM_VERSION=" + c.version}
+			agy(t, home, userLines(c.before...), knobs, streamInput...)
+			stdout, _ := agy(t, home, userLines(c.prompts...), knobs, append(c.args, "--output-format=stream-json")...)
+			if got := shapes(t, stdout); got != want {
+				t.Errorf("got\n%swant\n%s", got, want)
+			}
+		})
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -20,9 +21,10 @@ const (
 )
 
 // script is this turn's actions: those of the prompt's last "sim:" line, else AGYSIM_SCRIPT.
+// The line is read as typed, so that the model can be made to say control characters.
 func (t *turn) script() []string {
 	script := t.knobs.get("SCRIPT")
-	for line := range strings.Lines(t.prompt) {
+	for line := range strings.Lines(cutPrompt(t.typed)) {
 		if actions, ok := strings.CutPrefix(line, "sim: "); ok {
 			script = actions
 		}
@@ -67,7 +69,12 @@ func (t *turn) act(action string) error {
 	case "partial":
 		return t.stream(text)
 	case "quota-notice":
+		if arg == "third-party" {
+			return t.say("Third-party quota reached. Resets in 4h53m54s.")
+		}
 		return t.say(quotaNotice)
+	case "refusal":
+		return t.say("The prompt could not be submitted. Try other words.")
 	case "store-silently":
 		t.generating, t.text, t.answered = false, "", true
 		return t.save(store.Reply(text, t.history.nextUsage(text)))
@@ -85,6 +92,34 @@ func (t *turn) act(action string) error {
 		return t.startTool(call)
 	case "fail":
 		return scriptedFailure(arg)
+	case "retry":
+		return t.retry(scriptedFailure(arg))
+	case "cut":
+		if err := t.generate(); err != nil {
+			return err
+		}
+		t.text += text
+		t.unsent += text
+		return t.retry(scriptedFailure("cut"))
+	case "result-error":
+		t.resultError = text
+	case "end":
+		return errEndedEarly
+	case "subagent":
+		return t.callTool(store.Call{Name: "invoke_subagent", Args: `{"Role":"Helper","TypeName":"self"}`})
+	case "background":
+		return t.startBackground()
+	case "daemon":
+		return t.startDaemon()
+	case "report":
+		return t.deliverReport()
+	case "refuse-beside-running":
+		return t.refuseBesideRunning()
+	case "finish":
+		if !isObject([]byte(arg)) {
+			return fmt.Errorf("action %q: want a JSON object", action)
+		}
+		return t.finish(json.RawMessage(arg))
 	case "empty":
 		t.answered = true
 		stderrf("warning: run ended with no output and no recorded error")
@@ -93,7 +128,7 @@ func (t *turn) act(action string) error {
 	case "no-structured":
 		t.noStructured = true
 	case "compact":
-		return errors.Join(t.settle(), t.step(compaction(), "checkpoint"))
+		return t.compact()
 	case "tokens":
 		n, err := strconv.Atoi(arg)
 		t.history.cached, t.history.fresh = n, 0

@@ -32,6 +32,10 @@ type session struct {
 	history      history
 	resumed      bool // the next turn opens with a system message
 	denied       []deniedAction
+	hookSets     []hookSet
+	started      bool // the SessionStart hooks have run
+	lastResponse string
+	daemons      int
 	linger       bool
 	status       int // the exit status that the latest turn earned
 }
@@ -52,6 +56,9 @@ func (s *sim) converse(ctx context.Context) error {
 		return s.replay()
 	}
 	err = errors.Join(n.runTurns(ctx, prompt), n.detach())
+	if n.daemons > 0 {
+		stderrf("terminating %d daemon task(s) on exit", n.daemons)
+	}
 	if ctx.Err() != nil {
 		time.Sleep(signalGrace)
 	}
@@ -94,6 +101,10 @@ func (s *session) prepare(ctx context.Context) (err error) {
 	if err := s.openLog(); err != nil {
 		return err
 	}
+	s.record.set("signin", string(s.signIn()))
+	if err := s.requireKey(); err != nil {
+		return err
+	}
 	fault, err := s.startFault()
 	if err != nil {
 		return err
@@ -111,14 +122,16 @@ func (s *session) prepare(ctx context.Context) (err error) {
 }
 
 func (s *session) runTurns(ctx context.Context, prompt string) error {
-	if name := s.slashCommand(prompt); name != "" && !s.interactive {
+	name := s.slashCommand(prompt)
+	if name != "" && name != "compact" && !s.interactive {
 		s.record.set("prompt", prompt)
-		return s.answerSlash(ctx, name, prompt)
+		return s.answerSlash(ctx, name)
 	}
 	if err := s.attach(ctx); err != nil {
 		return err
 	}
-	s.announce()
+	s.announce(name)
+	s.hookSets = s.hooks()
 	s.record.set("rules", lines(s.ruleFiles()))
 	s.servers = s.startServers(ctx)
 	if prompt != "" {
@@ -138,14 +151,15 @@ func (s *session) runTurns(ctx context.Context, prompt string) error {
 
 func (s *session) streamTurn(ctx context.Context, line string) error {
 	prompt, refusal := streamPrompt(line)
-	if name := s.slashCommand(prompt); name != "" {
+	name := s.slashCommand(prompt)
+	if name != "" && name != "compact" {
 		refusal = &exitError{2, fmt.Sprintf("/%[1]s is answered by the CLI itself and is unavailable with "+
 			"--input-format stream-json; run it as its own --print /%[1]s invocation", name)}
 	}
 	if refusal != nil {
 		r := s.totals()
-		r.Error = refusal.message
-		s.out.result(r)
+		r.Response, r.Error, r.Reason = s.lastResponse, refusal.message, "error"
+		s.report(r)
 		return exitf(refusal.status, "%s%s", s.version.fatalPrefix(), refusal.message)
 	}
 	if prompt == "" {
@@ -154,8 +168,11 @@ func (s *session) streamTurn(ctx context.Context, line string) error {
 	return s.runTurn(ctx, prompt)
 }
 
-func (s *session) announce() {
+func (s *session) announce(slashCommand string) {
 	e := initEvent{Cwd: s.cwd, Tools: builtinTools(), PermissionMode: "request-review", Schema: s.schema}
+	if slashCommand == "compact" {
+		e.Expanded = []expandedCommand{{slashCommand, "system"}}
+	}
 	if s.skipsPermissions() {
 		e.PermissionMode = "always-proceed"
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,7 +9,7 @@ import (
 	"agy-wrap/internal/test/agysim/store"
 )
 
-// slashCommand is the name of the command in prompt, if the CLI answers it without the model.
+// slashCommand is the name of the command in prompt, if agy has it. The CLI answers all but compact without the model.
 func (s *sim) slashCommand(prompt string) string {
 	if !strings.HasPrefix(prompt, "/") || s.flags.on("disable-slash-commands") || s.settings.DisableSlashCommands {
 		return ""
@@ -27,13 +26,11 @@ func (s *sim) slashCommand(prompt string) string {
 	return name
 }
 
-func (s *session) answerSlash(ctx context.Context, name, prompt string) error {
+func (s *session) answerSlash(ctx context.Context, name string) error {
 	_, effort := s.model.split()
 	switch name {
-	case "compact":
-		return s.compact(ctx, prompt)
 	case "usage", "quota":
-		if s.settings.ModelProvider == "gemini" {
+		if s.signIn() == byKey {
 			return exitf(2, "%s/%s is not available with an API key", s.version.fatalPrefix(), name)
 		}
 		s.servers = s.startServers(ctx)
@@ -61,20 +58,24 @@ func (s *session) answerSlash(ctx context.Context, name, prompt string) error {
 	return nil
 }
 
-func compaction() store.Step {
-	return store.Compaction("The user and the assistant exchanged messages, which this summary replaces.")
+// compactOnRequest has the model read its transcript, and then stores the summary.
+func (t *turn) compactOnRequest() error {
+	args := jsonLine(map[string]string{"AbsolutePath": store.TranscriptPath(t.dataDir(), t.conversation.ID)})
+	if err := t.startTool(store.Call{Name: "view_file", Args: strings.TrimSpace(string(args))}); err != nil {
+		return err
+	}
+	return t.compact()
 }
 
-func (s *session) compact(ctx context.Context, prompt string) error {
-	if err := s.attach(ctx); err != nil {
+func (t *turn) compact() error {
+	began := time.Now()
+	if err := t.settle(); err != nil {
 		return err
 	}
-	if err := errors.Join(s.save(store.User(prompt)), s.save(compaction())); err != nil {
+	if err := t.save(store.Compaction("The user and the assistant exchanged messages, which this summary replaces.")); err != nil {
 		return err
 	}
-	r := s.totals()
-	r.Response = "Conversation compacted.\n"
-	s.out.command(r, "compact", struct{}{})
+	t.update(stepEvent{State: "DONE", Type: "checkpoint", Duration: time.Since(began).Seconds()})
 	return nil
 }
 

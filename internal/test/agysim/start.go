@@ -27,11 +27,17 @@ func (s *sim) startFault() (string, error) {
 	return fault, nil
 }
 
-func (s *sim) failStart(ctx context.Context, fault string) error {
+func (s *session) failStart(ctx context.Context, fault string) error {
+	if (isSignedOut(fault) || fault == "terms") && s.signIn() != byAccount {
+		return nil
+	}
 	switch fault {
 	case "", "mcp-stall": // the stall comes after init
 		return nil
 	case "signin-prompt":
+		if s.flags.get("print") == "" && !s.interactive {
+			return s.refuseStart("authentication failed or timed out") // stdin is taken, so no code can be pasted
+		}
 		// The URL holds 429 and 401, as a real one may by chance.
 		stderrf("Authentication required. Please visit the URL to log in:\n" +
 			"  https://accounts.example/auth?state=a429b401\n\nWaiting for authentication (timeout 60s)...")
@@ -39,7 +45,12 @@ func (s *sim) failStart(ctx context.Context, fault string) error {
 			return s.refuseStart("interrupted")
 		}
 		return s.refuseStart("authentication failed or timed out")
-	case "signed-out":
+	case "terms":
+		return s.refuseStart(termsBlock)
+	case "signed-out", "offline":
+		if fault == "offline" {
+			s.logf("token refresh failed due to network error")
+		}
 		const text = "authentication required. Run 'agy' to log in."
 		s.out.result(result{Error: text})
 		return exitf(1, "Error: %s", text)
@@ -49,7 +60,7 @@ func (s *sim) failStart(ctx context.Context, fault string) error {
 		<-ctx.Done()
 		return exitf(1, "")
 	}
-	return fmt.Errorf("AGYSIM_START %q is not signin-prompt, signed-out, unavailable, hang or mcp-stall", fault)
+	return fmt.Errorf("AGYSIM_START %q is not signin-prompt, signed-out, offline, terms, unavailable, hang or mcp-stall", fault)
 }
 
 // replay prints a recorded run in place of a turn.

@@ -49,6 +49,7 @@ type toolArgs struct {
 	AbsolutePath, TargetFile string
 	CodeContent              string
 	Query, URL               string
+	Download                 bool // made up: which call takes download_url is not known
 }
 
 // startTool ends a model call with a tool call, and announces the tool as ACTIVE.
@@ -60,9 +61,15 @@ func (t *turn) startTool(call store.Call) error {
 		return err
 	}
 	t.answered = false
-	t.tool, t.stepBegan = &toolInfo{Name: call.Name, Parameters: json.RawMessage(call.Args)}, time.Now()
-	t.update(stepEvent{State: "ACTIVE", Type: "tool", ToolName: call.Name, Tool: t.tool})
+	t.announceTool(call)
 	return nil
+}
+
+func (t *turn) announceTool(call store.Call) {
+	t.tool, t.stepBegan = &toolInfo{Name: call.Name, Parameters: json.RawMessage(call.Args)}, time.Now()
+	if call.Name != "ask_question" { // the stream never names that tool
+		t.update(stepEvent{State: "ACTIVE", Type: "tool", ToolName: call.Name, Tool: new(*t.tool)})
+	}
 }
 
 func (t *turn) finishTool(output string, failed error) error {
@@ -75,9 +82,18 @@ func (t *turn) finishTool(output string, failed error) error {
 	step := newStep(info.Name, string(info.Parameters), output)
 	done := stepEvent{State: "DONE", Type: "tool", ToolName: info.Name, Tool: info, Duration: time.Since(t.stepBegan).Seconds()}
 	info.Output = output
-	if failed != nil {
+	var denied *autoDenial
+	switch {
+	case errors.As(failed, &denied) && !t.knobs.on("REFUSED_STEP_ERROR"): // DONE, with no output
+	case failed != nil:
 		step.Status, step.Text = store.Failed, failed.Error()
 		done.State, info.Error = "ERROR", &toolError{"TOOL_ERROR", failed.Error()}
+	case info.Name == "invoke_subagent":
+		done.Type, done.Tool, done.Subagents = "subagent", nil, t.newSubagent()
+	case info.Name == "finish":
+		done.Type, done.Tool, done.ToolName = "finish", nil, ""
+	case info.Name == "ask_question":
+		done.Type, done.Tool, done.ToolName = "unknown", nil, ""
 	}
 	if err := t.save(step); err != nil {
 		return err
@@ -170,31 +186,61 @@ func (t *turn) implement(name string, args toolArgs) (need, func() (string, erro
 	case "search_web":
 		return need{}, canned(fmt.Sprintf("One result for %q: https://example.com/result", args.Query))
 	case "read_url_content":
-		permission := need{action: "read_url"}
-		if address, err := url.Parse(args.URL); err == nil {
-			permission.target = address.Hostname()
+		return need{"read_url", hostname(args.URL)}, canned("The page at " + args.URL + " says: example content")
+	case "open_browser_url":
+		if args.Download {
+			return need{"download_url", hostname(args.URL)}, canned("Downloaded " + args.URL)
 		}
-		return permission, canned("The page at " + args.URL + " says: example content")
+	case "ask_question":
+		return need{}, canned("A1: ")
 	}
 	return need{}, pretend
+}
+
+func hostname(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Hostname()
 }
 
 func (t *turn) runCommand(args toolArgs) (string, error) {
 	if args.CommandLine == "" {
 		return "", errors.New("the argument CommandLine is missing")
 	}
-	cmd := shell(t.ctx, args.CommandLine)
+	cmd := shell(context.Background(), args.CommandLine)
 	ownSession(cmd)
 	cmd.Dir, cmd.WaitDelay = absolute(t.commandDir(), args.Cwd), time.Second
 	cmd.Env = append(cmd.Environ(),
 		"ANTIGRAVITY_AGENT=1", "ANTIGRAVITY_CONVERSATION_ID="+t.conversation.ID, "ANTIGRAVITY_APP_DATA_DIR="+t.dataDir())
-	output, err := cmd.CombinedOutput()
+	output, err := runDetached(t.ctx, cmd)
 	var exit *exec.ExitError
 	switch {
 	case errors.As(err, &exit): // a command that fails is still a finished step
 		return fmt.Sprintf("%sThe command exited with code %d.", output, exit.ExitCode()), nil
 	case errors.Is(err, exec.ErrWaitDelay): // it left a background process
-		return string(output), nil
+		return output, nil
 	}
-	return string(output), err
+	return output, err
+}
+
+// runDetached gives cmd's output. When ctx ends, the print timeout kills cmd, and a signal leaves it running.
+func runDetached(ctx context.Context, cmd *exec.Cmd) (string, error) {
+	var output strings.Builder
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	done := make(chan error, 1)
+	go func() { done <- cmd.Wait() }()
+	select {
+	case err := <-done:
+		return output.String(), err
+	case <-ctx.Done():
+		if errors.Is(context.Cause(ctx), errTimeout) {
+			return "", cmd.Cancel()
+		}
+		return "", context.Cause(ctx)
+	}
 }

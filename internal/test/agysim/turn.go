@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,16 +11,19 @@ import (
 	"agy-wrap/internal/test/agysim/store"
 )
 
-// maxInput is agy's limit on one message, less its own framing.
-const maxInput = 192_000 - 130
-
 // turn is one prompt and everything that follows from it.
 type turn struct {
 	*session
 	ctx    context.Context
-	prompt string
+	typed  string // the prompt as it arrived
+	prompt string // the prompt as the model sees it
 
 	response     string // the text of the finished steps
+	reply        string // the text of the latest of them
+	structured   json.RawMessage
+	resultError  string
+	task         *task
+	stuck        bool // no result will come
 	outputs      []string
 	invocations  int
 	answered     bool
@@ -28,6 +32,7 @@ type turn struct {
 	// The step in progress: a model call, a tool, or neither.
 	generating bool
 	text       string
+	unsent     string // the end of text, which the DONE update will carry
 	tool       *toolInfo
 	stepBegan  time.Time
 }
@@ -38,16 +43,18 @@ func (s *session) runTurn(ctx context.Context, prompt string) error {
 		s.out.result(result{Conversation: s.conversation.ID})
 		return nil
 	}
-	if len(prompt) > maxInput {
-		prompt = fmt.Sprintf("%s\n<truncated %d bytes>", prompt[:maxInput], len(prompt)-maxInput)
+	t := &turn{session: s, typed: prompt, prompt: cutPrompt(cleanPrompt(prompt))}
+	s.record.set("received", t.typed)
+	s.record.turn(turnRecord{s.conversation.ID, t.prompt, s.flags.get("model"), s.flags.get("effort"), s.model.ID})
+	if !s.interactive {
+		s.logf("Print mode: conversation=%s, sending message", s.conversation.ID)
 	}
-	s.record.turn(turnRecord{s.conversation.ID, prompt, s.flags.get("model"), s.flags.get("effort"), s.model.ID})
 	if limit := s.flags.printTimeout(s.version); limit > 0 && !s.interactive {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, errTimeout)
 		defer cancel()
 	}
-	t := &turn{session: s, ctx: ctx, prompt: prompt}
+	t.ctx = ctx
 	return t.conclude(t.play())
 }
 
@@ -55,7 +62,11 @@ func (t *turn) play() error {
 	if err := t.servers.wait(t.ctx); err != nil {
 		return err
 	}
-	if err := t.step(store.User(t.prompt), "user_input"); err != nil {
+	stored := strings.ToValidUTF8(t.typed, "\uFFFD")
+	if t.knobs.on("STORE_CLEANED") {
+		stored = t.prompt
+	}
+	if err := t.step(store.User(stored), "user_input"); err != nil {
 		return err
 	}
 	if t.resumed {
@@ -67,13 +78,30 @@ func (t *turn) play() error {
 	if name := t.agent.unknownTool(); name != "" {
 		return &failure{Text: fmt.Sprintf("failed to construct executor: unknown component: tool %q not found in registry", name)}
 	}
+	t.sessionStart()
+	if t.keyIsWrong() {
+		return httpFailure(400, "API key not valid. Please pass a valid API key.")
+	}
+	if t.slashCommand(t.prompt) == "compact" {
+		err := t.compactOnRequest()
+		if err != nil || len(strings.Fields(t.prompt)) == 1 {
+			return err // only "/compact MESSAGE" goes on to an answer
+		}
+	}
 	for _, action := range t.script() {
 		if err := errors.Join(t.act(action), context.Cause(t.ctx)); err != nil {
 			return err
 		}
 	}
+	if t.stuck {
+		<-t.ctx.Done()
+		return context.Cause(t.ctx)
+	}
 	if err := t.answer(); err != nil {
 		return err
+	}
+	if t.schema != nil && t.structured == nil && !t.noStructured && t.reply != "" {
+		return t.finish(asObject(t.reply))
 	}
 	if t.history.turns == 1 && !t.version.from("1.1.28") {
 		return t.step(store.Title(lastLine(t.prompt)), "checkpoint")
@@ -85,6 +113,10 @@ func (t *turn) update(e stepEvent) {
 	e.Conversation, e.Index = t.conversation.ID, t.conversation.Len()
 	if e.State != "ACTIVE" {
 		e.Index-- // a finished step is stored before it is announced
+	}
+	if t.task != nil {
+		t.task.held = append(t.task.held, e)
+		return
 	}
 	t.out.event(event{Event: "step_update", Step: &e})
 }
@@ -121,6 +153,10 @@ func (t *turn) stream(text string) error {
 	}
 	t.text += text
 	t.answered = true
+	if t.task != nil {
+		t.unsent += text
+		return nil
+	}
 	t.update(stepEvent{State: "ACTIVE", Type: "agent_response", Delta: text})
 	return nil
 }
@@ -143,19 +179,46 @@ func (t *turn) say(text string) error {
 }
 
 func (t *turn) finishGeneration(calls ...store.Call) error {
-	step := store.Reply(t.text, t.history.nextUsage(t.text))
+	if t.task != nil && len(calls) == 0 {
+		t.noteIdle()
+	}
+	return t.closeGeneration(t.history.nextUsage(t.text), calls)
+}
+
+func (t *turn) closeGeneration(usage store.Usage, calls []store.Call) error {
+	step := store.Reply(t.text, usage)
 	step.Thinking, step.Calls = "Working out what to do next.", calls
 	if err := t.save(step); err != nil {
 		return err
 	}
 	done := stepEvent{State: "DONE", Type: "agent_response", Duration: time.Since(t.stepBegan).Seconds(), Usage: tokensOf(step.Usage)}
 	if t.text != "" {
-		done.Delta = "\n"
+		done.Delta = t.unsent + "\n"
+		t.response += t.text + "\n"
+		t.reply = t.text
 	}
-	t.response += t.text + done.Delta
-	t.generating, t.text = false, ""
+	t.generating, t.text, t.unsent = false, "", ""
 	t.update(done)
 	return nil
+}
+
+// retry records a fault that agy gets over. A model call in progress ends DONE, with its text so far and no usage.
+func (t *turn) retry(fault error) error {
+	var failed *failure
+	if !errors.As(fault, &failed) {
+		return fault
+	}
+	if t.generating {
+		if err := t.closeGeneration(store.Usage{}, nil); err != nil {
+			return err
+		}
+	}
+	if err := t.settle(); err != nil {
+		return err
+	}
+	t.answered = false
+	t.logFailure(*failed)
+	return t.step(store.Error(failed.Text), "error_message")
 }
 
 // settle finishes whichever step is in progress.

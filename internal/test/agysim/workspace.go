@@ -25,6 +25,8 @@ func (s *sim) workspaces() []string {
 	return dirs
 }
 
+func (s *sim) trusted() bool { return slices.Contains(s.settings.TrustedWorkspaces, s.cwd) }
+
 // commandDir is where tools run: the workspace that sorts first, which need not be the caller's.
 func (s *sim) commandDir() string {
 	if dirs := s.workspaces(); len(dirs) > 0 {
@@ -49,19 +51,26 @@ func upToGitRoot(dir string) []string {
 	}
 }
 
-// customDirs is the .agents folders of the workspaces and of the launch directory's repository.
+// customDirs is the .agents folders, under their four names, of the launch directory, its parents up to the git root,
+// and the added directories. One that links out of its workspace is passed over.
 func (s *sim) customDirs() []string {
-	roots := s.workspaces()
-	if chain := upToGitRoot(s.cwd); s.version.from("1.2.15") && !slices.Contains(roots, chain[len(chain)-1]) {
-		roots = append(roots, chain[len(chain)-1])
-	}
 	var dirs []string
-	for _, root := range roots {
+	add := func(workspace, parent string) {
 		for _, name := range []string{".agents", ".agent", "_agents", "_agent"} {
-			if dir := filepath.Join(root, name); exists(dir) {
+			dir := filepath.Join(parent, name)
+			if exists(dir) && within(workspace, dir) && !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)
 			}
 		}
+	}
+	if s.version.from("1.2.15") {
+		chain := upToGitRoot(s.cwd)
+		for _, parent := range chain {
+			add(chain[len(chain)-1], parent)
+		}
+	}
+	for _, dir := range s.addedDirs() {
+		add(dir, dir)
 	}
 	return dirs
 }
@@ -110,9 +119,28 @@ func readPlugins(dirs []string) []plugin {
 
 // plugins is the global plugins and those of the workspaces.
 func (s *sim) plugins() []plugin {
+	return pluginsIn(append([]string{s.configDir()}, s.customDirs()...))
+}
+
+// pluginsIn reads each parent's plugins folder and plugins.json. An entry of that file names a plugin or a folder of
+// plugins, relative to the folder above the parent.
+func pluginsIn(parents []string) []plugin {
 	var dirs []string
-	for _, parent := range append([]string{s.configDir()}, s.customDirs()...) {
-		dirs = append(dirs, children(filepath.Join(parent, "plugins"))...)
+	for _, parent := range parents {
+		found := children(filepath.Join(parent, "plugins"))
+		var list struct {
+			Entries []struct{ Path string }
+		}
+		readJSON(filepath.Join(parent, "plugins.json"), &list)
+		for _, entry := range list.Entries {
+			dir := absolute(filepath.Dir(parent), entry.Path)
+			found = slices.Concat(found, []string{dir}, children(dir))
+		}
+		for _, dir := range found {
+			if !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
 	}
 	return readPlugins(dirs)
 }
