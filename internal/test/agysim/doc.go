@@ -21,6 +21,7 @@
 //	START_FAILURES       START applies only to this many processes; needs RECORD
 //	VALID_KEY            the only GEMINI_API_KEY that the API accepts; default any
 //	NO_AUTO_MODE         a machine or an account without auto mode
+//	READ_URL_UNASKED     read_url needs no allow rule
 //	DROP_STDIN_OVER      a stdin prompt of more bytes gives an empty, zero-token SUCCESS
 //	REPLAY               a file to print on stdout in place of running a turn
 //	REPLAY_STDERR        the same for stderr

@@ -188,6 +188,8 @@ func (t *turn) allowedUnasked(n need) bool {
 		return true
 	case "command":
 		return mode == "auto"
+	case "read_url":
+		return t.knobs.on("READ_URL_UNASKED")
 	case "read_file":
 		return anywhere || reachable
 	case "write_file":
