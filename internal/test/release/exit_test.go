@@ -21,7 +21,7 @@ func TestExitCodesOfVerdicts(t *testing.T) {
 		{12, "timeout", "START", "hang", "--start-timeout 50ms"},
 		{13, "empty", "SCRIPT", "empty", ""},
 		{14, "model", "SCRIPT", "", "--model no-such-model"},
-		{15, "denied", "SCRIPT", `tool run_command {"CommandLine":"true"}`, ""},
+		{15, "denied", "SCRIPT", `tool read_url_content {"Url":"https://example.com/"}`, ""},
 		{16, "billing", "SCRIPT", "fail billing", ""},
 		{17, "context", "SCRIPT", "fail context", ""},
 		{18, "transient", "SCRIPT", "fail overload", ""},
