@@ -40,9 +40,11 @@ type stepFacts struct {
 	firstStep int
 	prompted  bool // A user_input step has shown.
 	gotInput  bool // It is done.
-	inputStep int  // The latest such step.
-	at        position
-	faulted   bool // There was a fault at some point.
+	// lastCue is the latest step that the model has to answer: an input, a message,
+	// a tool or a fault.
+	lastCue int
+	at      position
+	faulted bool // There was a fault at some point.
 	// checkpoint says that agy stored one, and endsInCheckpoint that no step followed.
 	checkpoint, endsInCheckpoint bool
 
@@ -78,10 +80,13 @@ func (s *stepFacts) add(step *agy.Step) {
 	if step.State != agy.Active && step.Usage != (agy.Usage{}) && step.Index+1 != s.counted {
 		s.usage, s.counted = s.usage.Plus(step.Usage), step.Index+1
 	}
+	if step.IsTool() || slices.Contains([]string{agy.UserInput, agy.SystemMessage, agy.ErrorMessage}, step.Type) {
+		s.lastCue = max(s.lastCue, step.Index)
+	}
 	s.endsInCheckpoint = step.Type == agy.Checkpoint
 	switch {
 	case step.Type == agy.UserInput:
-		s.prompted, s.inputStep = true, step.Index
+		s.prompted = true
 		s.gotInput = s.gotInput || step.State == agy.Done
 		s.addReport(step) // This is how agy wakes the model for a subagent that failed.
 	case step.Type == agy.SystemMessage:

@@ -36,7 +36,7 @@ func (p *process) lastOfTurn(c *catalog.Conversation) (last catalog.Item) {
 			return catalog.Item{}
 		case !p.steps.began && p.turns == 0 && item.Time.After(p.log.startedAt):
 			return item
-		case !p.steps.began || item.Index <= max(p.steps.firstStep, p.steps.inputStep):
+		case !p.steps.began || item.Index <= max(p.steps.firstStep, p.steps.lastCue):
 			return last
 		case item.Role == catalog.RoleUser:
 			last = catalog.Item{} // agy has gone on to a turn that was queued.
