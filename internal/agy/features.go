@@ -19,6 +19,8 @@ const (
 	AnswersUsage
 	AnswersCommands
 	AnswersLists
+	// CompactCommand is /compact.
+	CompactCommand
 
 	// WorksInWorkingDirectory is counting the working directory as a workspace.
 	// An agy without it works in a scratch folder.
@@ -49,6 +51,7 @@ func (f Feature) Since() Version {
 		LoadsAgentsFile:          {1, 2, 16},
 		EffortAboveHigh:          {1, 2, 16},
 		DefaultEffort:            {1, 3, 4},
+		CompactCommand:           {1, 3, 5},
 		SettingsFlag:             {1, 3, 5},
 		HooksSeeSubagents:        {1, 5, 0},
 		AnswersLists:             {1, 5, 18},

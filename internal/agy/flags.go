@@ -2,10 +2,7 @@
 // flags, its folders, its events, and how to find it.
 package agy
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // SkipFlag is the flag with which agy approves every tool.
 const SkipFlag = "dangerously-skip-permissions"
@@ -82,26 +79,4 @@ func Subcommands() []string {
 		"acp", "agent", "agents", "changelog", "help", "install", "mcp", "mic-serve",
 		"models", "plugin", "plugins", "remote-control", "update",
 	}
-}
-
-// SlashCommand returns the first word of a prompt if agy would take it for a
-// command or skill, such as "/usage", and "" otherwise.
-func SlashCommand(prompt string) string {
-	for word := range strings.FieldsSeq(prompt) {
-		const letters = "abcdefghijklmnopqrstuvwxyz"
-		name, ok := strings.CutPrefix(word, "/")
-		if ok && name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789:_-") == "" {
-			return word
-		}
-		break //nolint:staticcheck // Only the first word counts.
-	}
-	return ""
-}
-
-// AnswersItself reports whether agy answers a slash command without a model.
-func AnswersItself(command string) bool {
-	return slices.Contains([]string{
-		"/agents", "/changelog", "/config", "/credits", "/effort", "/help", "/hooks",
-		"/model", "/permissions", "/plugin", "/quota", "/skills", "/usage",
-	}, command)
 }

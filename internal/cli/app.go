@@ -21,6 +21,8 @@ type app struct {
 	env            environ.Env
 	// self is the absolute path of the running binary.
 	self string
+	// asAgy says that it runs under the name agy.
+	asAgy bool
 	// args holds agy's flags, such as --gemini_dir, and flags the wrapper's:
 	// both may stand before a command.
 	args  *agy.Args

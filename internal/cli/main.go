@@ -17,7 +17,7 @@ func Main(argv, env []string) int {
 	s := settings.New()
 	a.args, a.flags = agy.Parse(argv[1:], s.Arity)
 	// Under the name agy, or behind a script of that name, the wrapper must pass for agy.
-	masked := strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe") == "agy"
+	a.asAgy = strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe") == "agy"
 	// A word after a prompt is a part of it that lacks quotes, which agy explains.
 	_, prompted := a.args.Lookup("print")
 
@@ -29,7 +29,7 @@ func Main(argv, env []string) int {
 		return a.runHook(a.args.Rest[1:])
 	case command == "__complete":
 		return a.complete(a.args.Rest[1:])
-	case masked || (prompted && command != "") || agy.CameBack(a.env, a.args.Argv()):
+	case a.asAgy || (prompted && command != "") || agy.CameBack(a.env, a.args.Argv()):
 	case command == "config":
 		// The wrapper's flags may follow this command too, to see what they do.
 		rest, flags := agy.Parse(a.args.Rest[1:], s.Arity)

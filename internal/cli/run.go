@@ -20,7 +20,15 @@ func (a *app) invocation() plan.Invocation {
 	return plan.Invocation{
 		Args: a.args, Flags: a.flags, Env: a.env, Self: a.self, Dir: dir,
 		StdinIsTerminal: func() bool { return term.IsTerminal(int(os.Stdin.Fd())) },
+		AsAgy:           a.asAgy, OutputsMerged: len(a.flags) > 0 && outputsMerged(),
 	}
+}
+
+// outputsMerged reports whether a program reads stdout and stderr as one.
+func outputsMerged() bool {
+	out, outErr := os.Stdout.Stat()
+	diagnostics, diagnosticsErr := os.Stderr.Stat()
+	return outErr == nil && diagnosticsErr == nil && os.SameFile(out, diagnostics) && !term.IsTerminal(int(os.Stdout.Fd()))
 }
 
 // prober returns a prober for the real agy. Beside an error, it is one that

@@ -2,7 +2,10 @@ package doctor
 
 import (
 	"os"
+	"slices"
+	"strings"
 
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/settings"
 )
 
@@ -21,6 +24,9 @@ func (e Exam) config() (checks []Check) {
 	for _, warning := range s.Warnings {
 		checks = append(checks, Warn.explained(warning, "unset the variable"))
 	}
+	for _, repeat := range s.Repeats {
+		checks = append(checks, Warn.found("%s", repeat).fix("give the flag once"))
+	}
 	for _, file := range [][2]string{{"system-file", s.SystemFile}, {"instructions", s.Instructions}} {
 		if _, err := os.Stat(file[1]); file[1] != "" && err != nil {
 			checks = append(checks, Fail.found("%s: %v", file[0], err).fix("correct it in %s", s.Origin(file[0]).Where()))
@@ -31,6 +37,25 @@ func (e Exam) config() (checks []Check) {
 			fix("remove off (%s) or the restriction (%s)", s.Origin("off").Where(), restrictions[0].Origin.Where()))
 	} else if s.Off {
 		checks = append(checks, Warn.found("the wrapper is off and rewrites nothing").fix("remove off (%s)", s.Origin("off").Where()))
+	}
+	return append(checks, reach(s)...)
+}
+
+// reach names the kinds of run to which each configured setting does not apply.
+func reach(s *settings.Settings) (checks []Check) {
+	restrictions := s.Restrictions()
+	for _, setting := range s.All() {
+		kinds := plan.KindsWithout(setting)
+		if !setting.Asks() || len(kinds) == 0 {
+			continue
+		}
+		check := OK.found("%s does not apply to: %s", s.Named(setting.Name), strings.Join(kinds, "; "))
+		restrictsTools := setting.Needs != settings.EnvironmentStep &&
+			slices.ContainsFunc(restrictions, func(r settings.Setting) bool { return r.Name == setting.Name })
+		if restrictsTools {
+			check.Detail += " (refused if it runs a model)"
+		}
+		checks = append(checks, check)
 	}
 	return checks
 }

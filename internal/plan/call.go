@@ -6,6 +6,7 @@ package plan
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -31,6 +32,12 @@ type Invocation struct {
 	// Self is the absolute path of the running binary, and Dir the working directory.
 	Self, Dir       string
 	StdinIsTerminal func() bool
+	// AsAgy says that the wrapper runs under the name agy.
+	AsAgy bool
+	// OutputsMerged says that stdout and stderr are one pipe or file.
+	OutputsMerged bool
+	// FlagsOverride says that later flags are meant to replace earlier ones.
+	FlagsOverride bool
 }
 
 // A Call is an invocation with its settings, its agy and its kind.
@@ -74,6 +81,9 @@ func Identify(in Invocation, notes *note.List) (Call, error) {
 	// arguments are already rewritten, and only the next agy is to be found.
 	if !call.cameBack() {
 		call.Kind, call.off, err = classify(call, loadErr, notes)
+		if err == nil {
+			err = refuseLostInput(call)
+		}
 		if err != nil {
 			return Call{}, err
 		}
@@ -94,6 +104,11 @@ func NewCall(in Invocation, s *settings.Settings) Call {
 		config: config.NewReader(home.Settings(), in.Args.Get("settings")),
 		host:   mcp.HostReader(s, in.Env),
 	}
+}
+
+// Caller returns what [prompt.Read] needs to read the call's prompt.
+func (c Call) Caller(stdin io.Reader) prompt.Caller {
+	return prompt.Caller{Settings: c.Settings, Args: c.Args, Stdin: stdin, AsAgy: c.AsAgy}
 }
 
 func (c Call) cameBack() bool { return len(c.trail.Tried) > 0 }
@@ -143,11 +158,11 @@ func classify(c Call, loadErr error, notes *note.List) (kind agy.Kind, off bool,
 	case c.Args.Get("input-format") == "stream-json":
 		kind = agy.StreamInput
 	case hasPrompt || (!opensWithPrompt && !c.StdinIsTerminal()):
-		return agy.OneShot, false, nil
+		kind = agy.OneShot
 	default:
 		kind = agy.Interactive
 	}
-	return kind, false, checkNoPrompt(c, notes)
+	return kind, false, nil
 }
 
 // restriction names a restriction that is in force, or returns "".
@@ -180,31 +195,6 @@ func checkOff(c Call, notes *note.List) error {
 	if restriction := c.restriction(); restriction != "" {
 		return exit.Failed.Errorf("off (%s) would lift the restriction %s; remove one of them", where, restriction)
 	}
-	for _, f := range c.Flags {
-		switch f.Name {
-		case "prompt-file", "stdin", "image", "messages":
-			return exit.Usage.Errorf("--%s needs a rewrite, but off (%s) allows none; remove one of them", f.Name, where)
-		case "check", "dialect", "session":
-			notes.Warnf("--%s has no effect while the wrapper is off", f.Name)
-		}
-	}
 	notes.Change("rewrite nothing", "off is set by "+where)
-	return nil
-}
-
-// checkNoPrompt is for the runs whose prompts the wrapper does not see.
-func checkNoPrompt(c Call, notes *note.List) error {
-	option := prompt.Option(c.Settings)
-	if len(c.Settings.Images) > 0 {
-		option = "--image"
-	}
-	if option != "" {
-		return exit.Usage.Errorf("%s is for a one-shot run; give a prompt with -p, and no --input-format", option)
-	}
-	for _, f := range c.Flags {
-		if f.Name == "system-file" || f.Name == "instructions" {
-			notes.Warnf("--%s reaches the model only in a one-shot run", f.Name)
-		}
-	}
 	return nil
 }

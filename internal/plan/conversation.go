@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 
 	"agy-wrap/catalog"
@@ -10,12 +9,9 @@ import (
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/settings"
 	"agy-wrap/session"
 )
-
-// ErrNeedsStdin reports that a recap must go before a prompt that is still on
-// stdin. The caller reads it, and plans again.
-var ErrNeedsStdin = errors.New("a recap must go before it")
 
 // A Binding makes Ref lead to the conversation that agy starts. Whoever carries it
 // out must hold the store's claim on Ref, and have planned under that claim.
@@ -58,7 +54,7 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 	}
 
 	state := session.State{Target: target, Stored: spec.home.Data != "" && catalog.Exists(spec.home.Data, target.ID)}
-	rewrites := stepsFor(spec.Kind).rewrite
+	rewrites := spec.takes(settings.RewriteStep)
 	if state.Stored && rewrites {
 		c.stored = &stored{root: spec.home.Data, id: target.ID, notes: notes}
 		state.Empty = target.Previous != "" && c.stored.empty()
@@ -73,9 +69,6 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 	}
 	if choice.RecapOf != "" && rewrites {
 		c.recap, err = readRecap(spec.home.Data, choice.RecapOf)
-		if c.recap != nil && in.Unread() {
-			return c, ErrNeedsStdin
-		}
 	}
 	if choice.Action == session.RollOver && choice.RecapOf != "" {
 		// Starting afresh without a recap would lose the whole conversation.

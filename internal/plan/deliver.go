@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,7 +13,9 @@ import (
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
+	"agy-wrap/internal/stdin"
 )
 
 // A delivery is how a prompt and its files reach agy, beside its arguments.
@@ -24,6 +27,13 @@ type delivery struct {
 	// folder is the run's private folder, or nil.
 	folder  *stage.Folder
 	effects []effect.Effect
+}
+
+// stage has files written to the private folder.
+func (d *delivery) stage(files []stage.File) {
+	if len(files) > 0 {
+		d.effects = append(d.effects, stageFiles(files))
+	}
 }
 
 func promptOptions(spec Spec, args *agy.Args, notes *note.List) prompt.Options {
@@ -51,11 +61,7 @@ func agyLoadsAgentsFile(spec Spec, dir string) bool {
 	if slices.ContainsFunc(append(spec.args.All("add-dir"), spec.home.Gemini, filepath.Join(spec.home.Gemini, "config")), isDir) {
 		return true
 	}
-	here, top := spec.Dir, stage.RepositoryRoot(spec.Dir)
-	for !isDir(here) && top != "" && here != top {
-		here = filepath.Dir(here)
-	}
-	return isDir(here) && spec.prober.Version().Has(agy.LoadsAgentsFile)
+	return slices.ContainsFunc(upToRepository(spec.Dir), isDir) && spec.prober.Version().Has(agy.LoadsAgentsFile)
 }
 
 // argumentRoom returns how many bytes a prompt may have as an argument.
@@ -65,8 +71,8 @@ func argumentRoom(spec Spec, args *agy.Args) int {
 	return launch.Command{Path: spec.Agy, Args: others.Argv(), Env: spec.env}.ArgumentRoom()
 }
 
-// deliverPrompt prepares the prompt, and puts it where agy will get all of it.
-func deliverPrompt(spec Spec, in prompt.Input, past prompt.Past, o prompt.Options, args *agy.Args, notes *note.List) (delivery, error) {
+// deliver prepares the prompt, if the run has one, and puts it where agy will get all of it.
+func deliver(spec Spec, in prompt.Input, past prompt.Past, o prompt.Options, args *agy.Args, notes *note.List) (delivery, error) {
 	d := delivery{folder: spec.Grant.Folder}
 	o.Folder = func() (string, error) {
 		if d.folder != nil {
@@ -79,6 +85,11 @@ func deliverPrompt(spec Spec, in prompt.Input, past prompt.Past, o prompt.Option
 		d.folder, d.effects = folder, spec.addFolder(folder, args)
 		return folder.Path, nil
 	}
+	if !spec.takes(settings.ReadStep) {
+		files, err := fitOpeningPrompt(o, args, notes)
+		d.stage(files)
+		return d, err
+	}
 	prepared, err := prompt.Prepare(in, past, o, notes)
 	if err == nil && prepared.Images > 0 {
 		err = checkTakesImages(spec, args)
@@ -87,20 +98,51 @@ func deliverPrompt(spec Spec, in prompt.Input, past prompt.Past, o prompt.Option
 		return d, err
 	}
 	d.messageFile = prepared.MessageFile
-	if len(prepared.Files) > 0 {
-		d.effects = append(d.effects, stageFiles(prepared.Files))
+	d.stage(prepared.Files)
+	if prepared.Source == prompt.FromPlainStdin && prepared.Text == in.Message && !o.Slash {
+		d.effects = append(d.effects, restoreStdin(in.Message))
+		return d, nil
 	}
 	d.stdin, err = routePrompt(prepared, o.Slash, argumentRoom(spec, args), args, notes)
 	return d, err
 }
 
+// fitOpeningPrompt holds the prompt of -i, if there is one, to the size limit. It
+// returns the files to stage.
+func fitOpeningPrompt(o prompt.Options, args *agy.Args, notes *note.List) ([]stage.File, error) {
+	message := args.Get("prompt-interactive")
+	if message == "" {
+		return nil, nil
+	}
+	o.Slash, o.Strip, o.Workspace = agy.SlashCommand(message) != "", "off", ""
+	prepared, err := prompt.Prepare(prompt.Input{Source: prompt.FromArgument, Message: message}, prompt.Past{}, o, notes)
+	if err != nil {
+		return nil, err
+	}
+	args.Set("prompt-interactive", prepared.Text)
+	return prepared.Files, nil
+}
+
+// restoreStdin gives agy on its stdin the prompt that the wrapper read from there.
+type restoreStdin string
+
+// Describe returns nothing, since agy finds what it would have found.
+func (restoreStdin) Describe() note.Change { return note.Change{} }
+
+func (e restoreStdin) Apply(context.Context, *effect.Run) error {
+	if err := stdin.Replace([]byte(e)); err != nil {
+		return fmt.Errorf("cannot hand the prompt on to agy's stdin: %w; set TMPDIR to a writable folder, or give the prompt with -p -", err)
+	}
+	return nil
+}
+
 // routePrompt puts the prompt in args if it may go in an argument of room bytes.
 // Otherwise it returns the event for agy's stdin.
-func routePrompt(p prompt.Prepared, slash bool, room int, args *agy.Args, notes *note.List) (stdin []byte, err error) {
+func routePrompt(p prompt.Prepared, slash bool, room int, args *agy.Args, notes *note.List) (event []byte, err error) {
 	inArgument := p.Source == prompt.FromArgument
 	var why string
 	switch {
-	case p.Source == prompt.LeftOnStdin || (inArgument && p.Text == args.Get("print")):
+	case p.Source == prompt.Nowhere || (inArgument && p.Text == args.Get("print")):
 		return nil, nil
 	case args.PromptIsFlag():
 		// agy refuses this, but would not see it behind what was added.

@@ -1,28 +1,117 @@
 package plan
 
-import "agy-wrap/internal/agy"
+import (
+	"slices"
 
-// steps says what the wrapper does to a kind of run, beside restricting it.
-type steps struct {
-	// mcp gives agy the run's MCP servers.
-	mcp bool
-	// flags mends --model, --effort, the resume flags and --print-timeout.
-	flags bool
-	// prompt delivers the prompt, and rewrite lets the wrapper change it, replace
-	// its conversation and limit its time.
-	prompt, rewrite bool
-	// supervise lets settings have the wrapper read agy's events.
-	supervise bool
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/settings"
+)
+
+// A row is a kind of run, with what the wrapper does to it.
+type row struct {
+	name  string
+	steps []settings.Step
+	// why says why the row lacks a step.
+	why string
 }
 
-// stepsFor is the one table of which steps apply to which kind of run.
-func stepsFor(kind agy.Kind) steps {
-	return [...]steps{
-		agy.PassThrough: {},
-		agy.OneShot:     {mcp: true, flags: true, prompt: true, rewrite: true, supervise: true},
-		agy.Slash:       {flags: true, prompt: true, supervise: true},
-		agy.StreamInput: {mcp: true, flags: true, supervise: true},
-		agy.ACP:         {mcp: true},
-		agy.Interactive: {mcp: true, flags: true},
-	}[kind]
+// The rows of the table.
+const (
+	probeRow = iota
+	offRow
+	oneShotRow
+	cappedRow
+	answeredRow
+	commandRow
+	streamRow
+	acpRow
+	interactiveRow
+	rowCount
+)
+
+// table is the one place that says which steps apply to which kind of run.
+func table() [rowCount]row {
+	const (
+		wrap, model, resume, read = settings.WrapStep, settings.ModelStep, settings.ResumeStep, settings.ReadStep
+		rewrite, measure, spill   = settings.RewriteStep, settings.MeasureStep, settings.SpillStep
+		servers, timeout          = settings.ServersStep, settings.TimeoutStep
+		supervise, retry          = settings.SuperviseStep, settings.RetryStep
+		permit, toolCap           = settings.PermitStep, settings.CapStep
+		env, guard                = settings.EnvironmentStep, settings.GuardStep
+	)
+	type steps = []settings.Step
+	return [...]row{
+		probeRow: {"a probe or subcommand", nil, "its arguments go to agy as they are"},
+		// The guard is a plugin of agy's, which reads the config by itself.
+		offRow: {"a run while the wrapper is off", steps{wrap, guard}, "its arguments go to agy as they are"},
+		oneShotRow: {"a one-shot run",
+			steps{wrap, model, resume, read, rewrite, measure, spill, servers, timeout, supervise, retry, permit, toolCap, env, guard}, ""},
+		cappedRow: {"a run under a tool cap",
+			steps{wrap, model, read, rewrite, measure, servers, timeout, supervise, retry, permit, toolCap, env, guard},
+			"the cap starts a fresh agent with none of agy's tools"},
+		answeredRow: {"a command that agy answers itself",
+			steps{wrap, model, resume, read, measure, supervise, retry, toolCap, env}, "no model runs"},
+		commandRow: {"a skill or other slash command",
+			steps{wrap, model, resume, read, measure, servers, timeout, supervise, retry, permit, toolCap, env, guard},
+			"agy knows one only as the first word of an untouched prompt"},
+		streamRow: {"stream input",
+			steps{wrap, model, resume, servers, supervise, permit, env, guard}, "the wrapper does not read the turns of a stream"},
+		acpRow: {"acp", steps{wrap, servers, env, guard}, "the client runs the turns, and decides what they may do"},
+		interactiveRow: {"an interactive run",
+			steps{wrap, model, resume, measure, spill, servers, permit, env, guard}, "the wrapper does not see its turns"},
+	}
+}
+
+// rowOf returns the row of a call, as far as it is known before the prompt is read.
+func (c Call) rowOf() int {
+	if c.off {
+		return offRow
+	}
+	return [...]int{
+		agy.PassThrough: probeRow, agy.OneShot: oneShotRow, agy.Slash: commandRow,
+		agy.StreamInput: streamRow, agy.ACP: acpRow, agy.Interactive: interactiveRow,
+	}[c.Kind]
+}
+
+// rowOf returns the row of the run.
+func (spec Spec) rowOf() int {
+	switch {
+	case spec.Grant.PrivateAgent:
+		return cappedRow
+	case spec.Kind == agy.Slash && spec.command.answered:
+		return answeredRow
+	}
+	return spec.Call.rowOf()
+}
+
+// takes reports whether the run takes a step.
+func (spec Spec) takes(step settings.Step) bool { return takes(spec.rowOf(), step) }
+
+func takes(row int, step settings.Step) bool {
+	return step == settings.AnyStep || slices.Contains(table()[row].steps, step)
+}
+
+// whyNot returns why a setting does not apply to a row, or "" if it does.
+func whyNot(row int, setting settings.Setting) string {
+	byFlag := setting.Origin.Source == settings.Flag
+	switch {
+	case row == streamRow && setting.Needs == settings.SuperviseStep && !byFlag:
+		return "its host has its own watch, so only the flag counts"
+	case row == offRow && setting.Needs == settings.GuardStep && byFlag:
+		return table()[row].why
+	case takes(row, setting.Needs):
+		return ""
+	}
+	return table()[row].why
+}
+
+// KindsWithout names the kinds of run to which a setting does not apply, leaving
+// aside the runs while the wrapper is off.
+func KindsWithout(setting settings.Setting) (names []string) {
+	for i, row := range table() {
+		if i != offRow && whyNot(i, setting) != "" {
+			names = append(names, row.name)
+		}
+	}
+	return names
 }

@@ -53,7 +53,7 @@ func (w world) spec(argv ...string) (Spec, prompt.Input, error) {
 	}
 	var input prompt.Input
 	if call.Kind == agy.OneShot {
-		input, err = prompt.Read(call.Settings, call.Args, strings.NewReader("piped"), notes)
+		input, err = prompt.Read(call.Caller(strings.NewReader("piped")), notes)
 		if err != nil {
 			return Spec{}, input, err
 		}

@@ -12,6 +12,7 @@ import (
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
 	"agy-wrap/mcpbridge"
 )
@@ -27,6 +28,8 @@ type Spec struct {
 	args   *agy.Args
 	env    environ.Env
 	prober probe.Prober
+	// command is set if Kind is [agy.Slash].
+	command command
 	// cleansUp is why the wrapper must outlive agy, or "".
 	cleansUp string
 }
@@ -61,8 +64,9 @@ func (spec Spec) restricted(in prompt.Input, notes *note.List) (Spec, error) {
 			return Spec{}, err
 		}
 	}
-	if agy.SlashCommand(in.Message) != "" && !spec.args.On("disable-slash-commands") {
-		spec.Kind = agy.Slash
+	found, isCommand := spec.findCommand(in.Message, notes)
+	if isCommand {
+		spec.Kind, spec.command = agy.Slash, found
 	}
 	grant, err := policy.Decide(policy.Request{
 		Settings: spec.Settings, Kind: spec.Kind, Args: spec.args, AgyEnv: spec.nestedEnv(), CallerEnv: spec.Env,
@@ -74,7 +78,7 @@ func (spec Spec) restricted(in prompt.Input, notes *note.List) (Spec, error) {
 	}
 	spec.Grant, spec.args, spec.env = grant, grant.Args.Clone(), grant.Env
 	if grant.PrivateAgent {
-		spec.Kind = agy.OneShot // It has slash commands off.
+		spec.Kind, spec.command = agy.OneShot, command{} // It has slash commands off.
 	}
 	if grant.Folder != nil {
 		spec.Effects = append(spec.Effects, spec.addFolder(grant.Folder, spec.args)...)
@@ -88,7 +92,7 @@ func (spec Spec) withServers(notes *note.List) (Spec, error) {
 	var setup mcp.Setup
 	var err error
 	switch {
-	case stepsFor(spec.Kind).mcp && !spec.chained && !spec.Grant.PrivateAgent:
+	case spec.takes(settings.ServersStep) && !spec.chained && !spec.Grant.PrivateAgent:
 		setup, err = mcp.Plan(mcp.Request{
 			Settings: spec.Settings, CallerEnv: spec.Env, Home: spec.home, Self: spec.Self, Dir: spec.Dir,
 			Host: spec.host, Config: spec.Grant.Config,

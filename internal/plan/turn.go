@@ -11,6 +11,7 @@ import (
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/settings"
 	"agy-wrap/mcpbridge"
 	"agy-wrap/session"
 	"agy-wrap/strip"
@@ -39,6 +40,7 @@ func Turn(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
 	if err != nil {
 		return Plan{}, exit.Usage.Wrap(err)
 	}
+	nameVoid(spec, in, args, notes)
 	if piped := spec.config.Piped(); piped != "" && args.Get("settings") == spec.Args.Get("settings") {
 		args.Set("settings", strings.TrimSpace(piped))
 		notes.Change("give --settings inline", "its pipe has been read")
@@ -61,8 +63,7 @@ func startsModel(spec Spec, in prompt.Input) bool {
 
 // planTurn takes the steps that apply to the kind of run, each of which may change args.
 func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Plan, error) {
-	steps := stepsFor(spec.Kind)
-	if !steps.flags {
+	if !spec.takes(settings.ModelStep) {
 		return stay(Plan{Effects: spec.Effects}, spec.cleansUp, notes), nil
 	}
 	if err := chooseModel(spec, in.Chat, args, notes); err != nil {
@@ -74,12 +75,12 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 	if openClaw {
 		s.UseOpenClawDefaults()
 	}
-	if !steps.rewrite {
+	if !spec.takes(settings.TimeoutStep) {
 		s.DefaultTimeout = 0
 	}
 	options := promptOptions(spec, args, notes)
 	var chosen conversation
-	if !spec.Grant.PrivateAgent {
+	if spec.takes(settings.ResumeStep) {
 		limits := session.Limits{
 			MaxBytes: s.MaxResumeBytes, Strict: s.StrictResume,
 			CanBind: spec.Kind.Prints() && startsModel(spec, in), KeepsID: openClaw || s.Session != "",
@@ -93,19 +94,14 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 	}
 	limitTime(args, s.DefaultTimeout, notes)
 
-	sent := delivery{folder: spec.Grant.Folder}
-	if steps.prompt {
-		options.Recap = chosen.recap
-		var err error
-		sent, err = deliverPrompt(spec, in, chosen.stored.past(), options, args, notes)
-		if err != nil {
-			return Plan{}, err
-		}
+	options.Recap = chosen.recap
+	sent, err := deliver(spec, in, chosen.stored.past(), options, args, notes)
+	if err != nil {
+		return Plan{}, err
 	}
 
 	p := Plan{Effects: slices.Concat(spec.Effects, chosen.effects, sent.effects), Binding: chosen.binding}
-	if steps.supervise {
-		var err error
+	if spec.takes(settings.SuperviseStep) {
 		p.Watch, err = planWatch(spec, in, sent, chosen.binding != nil, args, notes)
 		if err != nil {
 			return Plan{}, err

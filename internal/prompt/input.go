@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 
-	"agy-wrap/internal/agy"
 	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/safefile"
@@ -20,11 +18,14 @@ type Source int
 
 // The sources of a message.
 const (
-	// LeftOnStdin is a message that agy will read itself, or none.
-	LeftOnStdin Source = iota
+	// Nowhere is for a run without a message.
+	Nowhere Source = iota
 	FromArgument
 	// FromData is a message from a file or stdin, which must not show in ps.
 	FromData
+	// FromPlainStdin is a message that agy would have read from stdin by itself. If it
+	// needs no change, it goes back there.
+	FromPlainStdin
 )
 
 // An Input is what the caller gives for one turn. It may come from pipes, so it
@@ -56,12 +57,13 @@ func Option(s *settings.Settings) string {
 }
 
 // Read returns the input of a one-shot run.
-func Read(s *settings.Settings, args *agy.Args, stdin io.Reader, notes *note.List) (Input, error) {
-	_, interactive := args.Lookup("prompt-interactive")
+func Read(c Caller, notes *note.List) (Input, error) {
+	s := c.Settings
+	_, interactive := c.Args.Lookup("prompt-interactive")
 	if interactive && Option(s) != "" {
 		return Input{}, fmt.Errorf("%s is for a one-shot run; remove -i", Option(s))
 	}
-	in, err := readMessage(s, args, stdin, notes)
+	in, err := c.readMessage(notes)
 	if err != nil {
 		return Input{}, err
 	}
@@ -73,7 +75,7 @@ func Read(s *settings.Settings, args *agy.Args, stdin io.Reader, notes *note.Lis
 		if s.Messages == "-" && stdinIsSpent {
 			return Input{}, errors.New("stdin cannot hold both the messages and the prompt; put one of them in a file")
 		}
-		in.Chat, in.ChatName, err = readChat(s.Messages, stdin)
+		in.Chat, in.ChatName, err = readChat(s.Messages, c.Stdin)
 		if err != nil {
 			return Input{}, err
 		}
@@ -83,17 +85,20 @@ func Read(s *settings.Settings, args *agy.Args, stdin io.Reader, notes *note.Lis
 	return in, nil
 }
 
-func readMessage(s *settings.Settings, args *agy.Args, stdin io.Reader, notes *note.List) (Input, error) {
-	message, inArgument := args.Lookup("print")
+func (c Caller) readMessage(notes *note.List) (Input, error) {
+	s := c.Settings
+	message, inArgument := c.Args.Lookup("print")
 	if s.PromptFile != "" && message != "" {
 		return Input{}, errors.New("there are two prompts, -p and --prompt-file; give one, or join a file to -p with --stdin")
 	}
 	var in Input
 	switch {
+	case message == "-" && c.AsAgy && !s.Stdin:
+		return c.readDash(notes)
 	case message == "-", s.PromptFile == "-", s.Stdin && message == "" && s.PromptFile == "":
-		return in.WithStdin(stdin, "it was asked for", notes)
+		return c.readAll("it was asked for", notes)
 	case s.PromptFile != "":
-		fromFile, err := FromFile(s.PromptFile)
+		fromFile, err := FromFile(s.PromptFile, notes)
 		if err != nil {
 			return in, err
 		}
@@ -102,27 +107,16 @@ func readMessage(s *settings.Settings, args *agy.Args, stdin io.Reader, notes *n
 		in = Input{Source: FromArgument, Message: message}
 	case s.Messages != "":
 	case s.SystemFile != "" || s.Instructions != "" || len(s.Images) > 0:
-		return in.WithStdin(stdin, "instructions or images must go before it", notes)
-	case s.Retries > 0:
-		return in.WithStdin(stdin, "a retry must send it again", notes)
+		return c.readAll("instructions or images must go before it", notes)
+	default:
+		return c.readPlain(notes)
 	}
 	if !s.Stdin {
-		return in, nil
+		return c.withUnasked(in, notes)
 	}
-	more, err := FromStdin(stdin)
-	return Input{Source: FromData, Message: strings.TrimRight(in.Message, "\n") + "\n\n" + more}, err
+	more, err := FromStdin(c.Stdin, notes)
+	return joined(in.Message, more), err
 }
-
-// WithStdin returns in with stdin as its message.
-func (in Input) WithStdin(stdin io.Reader, why string, notes *note.List) (Input, error) {
-	message, err := FromStdin(stdin)
-	in.Source, in.Message = FromData, message
-	notes.Change("read the prompt from stdin", why)
-	return in, err
-}
-
-// Unread reports whether the message is still on stdin.
-func (in Input) Unread() bool { return in.Source == LeftOnStdin && in.Chat == nil }
 
 func readChat(path string, stdin io.Reader) (request *openai.Request, name string, err error) {
 	var body string

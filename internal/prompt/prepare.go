@@ -44,7 +44,7 @@ func (o Options) limit() int { return cmp.Or(o.MaxBytes, math.MaxInt32) }
 
 // A Prepared is a turn as agy is to get it.
 type Prepared struct {
-	// Source is LeftOnStdin if there is no Text to give.
+	// Source is Nowhere if there is no Text to give.
 	Source Source
 	Text   string
 	// Files belong in the private folder, and Images counts the pictures among them.
@@ -99,7 +99,7 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 	}
 
 	// Blocks must not hide from agy that the caller's prompt is empty.
-	if out.Source == LeftOnStdin || (out.Source == FromArgument && draft.Least() == 0) {
+	if out.Source == Nowhere || (out.Source == FromArgument && draft.Least() == 0) {
 		return out, nil
 	}
 	if draft.Least() > o.limit() {

@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt/frame"
 )
 
@@ -14,17 +15,19 @@ func TestReadsAsTheAuthorMeant(t *testing.T) {
 		"\ufeffé\r\nb\r\n":                  "é\r\nb\r\n",
 		"\xff\xfe\xe9\x00\r\x00\n\x00b\x00": "é\r\nb",
 		"\xfe\xff\x00\xe9\x00\n":            "é\n",
+		"a\ncaf\xe9\xe8\n":                  "a\ncaf\ufffd\ufffd\n",
+		"\ufeffcaf\xe9":                     "caf\ufffd",
 		"10%\r50%":                          "10%\r50%",
 		"diff\n+a\r\n  \n":                  "diff\n+a\r\n  \n",
 	} {
-		if got, err := FromStdin(strings.NewReader(saved)); got != want || err != nil {
+		if got, err := FromStdin(strings.NewReader(saved), new(note.List)); got != want || err != nil {
 			t.Errorf("%q reads as %q, %v; want %q", saved, got, err, want)
 		}
 	}
 	for saved, want := range map[string]string{
-		"a\ncaf\xe9\n": "not UTF-8 on line 2", "a\x00b\x00": "UTF-16 without", "\ufeff \r\n": "is empty",
+		"a\x00b\x00": "UTF-16 without", "\ufeff \r\n": "is empty",
 	} {
-		if _, err := FromStdin(strings.NewReader(saved)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := FromStdin(strings.NewReader(saved), new(note.List)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v; want %q", saved, err, want)
 		}
 	}

@@ -50,8 +50,8 @@ func Prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, warn func
 }
 
 // prepare plans until the plan lacks nothing. A plan may turn out to need an answer
-// from agy, the prompt on stdin, or the claim on a session; each is fetched, and the
-// plan made again. Nearly every run needs none.
+// from agy, or the claim on a session; each is fetched, and the plan made again.
+// Nearly every run needs neither.
 func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, notes *note.List) error {
 	call, err := plan.Identify(in, notes)
 	if err != nil {
@@ -60,7 +60,7 @@ func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, 
 	j.Settings = call.Settings
 	var input prompt.Input
 	if call.Kind == agy.OneShot {
-		input, err = prompt.Read(call.Settings, call.Args, stdin, notes)
+		input, err = prompt.Read(call.Caller(stdin), notes)
 		if err != nil {
 			return exit.Usage.Wrap(err)
 		}
@@ -75,8 +75,6 @@ func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, 
 		case later.Open() && !dryRun:
 			later.Ask(ctx, call.Prober(j.warn))
 			err = context.Cause(ctx)
-		case errors.Is(err, plan.ErrNeedsStdin):
-			input, err = input.WithStdin(stdin, err.Error(), notes)
 		case err == nil && j.plan.Binding != nil && j.unclaim == nil && !dryRun:
 			// A parallel run may be starting the same conversation.
 			err = j.claim(ctx, j.plan.Binding)

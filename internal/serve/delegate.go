@@ -72,7 +72,7 @@ func (s *server) invocation(j job) (plan.Invocation, io.Reader) {
 	} else if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
 		prompt = "My message follows.\n" + prompt
 	}
-	in := plan.Invocation{Env: s.Env.With(DelegatedVariable, "1"), Self: s.Self}
+	in := plan.Invocation{Env: s.Env.With(DelegatedVariable, "1"), Self: s.Self, FlagsOverride: true}
 	in.Args, in.Flags = agy.Parse(slices.Concat(args, j.flags, []string{"-p", "-"}), s.Settings.Arity)
 	in.Dir, _ = os.Getwd()
 	return in, strings.NewReader(prompt)

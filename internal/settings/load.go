@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"agy-wrap/internal/agy"
@@ -104,10 +105,18 @@ func (s *Settings) loadFlags(flags []agy.Flag, env environ.Env) error {
 		if flag.Open || (flag.Value == "" && setting.Scope == FlagOnly && setting.Arg != "") {
 			return cmp.Or(first, fmt.Errorf("--%s needs a value: --%[1]s %s", flag.Name, setting.Arg))
 		}
+		repeated := setting.Origin.Source == Flag && !setting.Repeatable()
+		before := setting.Value()
 		first = cmp.Or(first, setting.set(flag.Value, from, "--"+flag.Name))
+		if repeated && before != setting.Value() {
+			s.Repeats = append(s.Repeats, fmt.Sprintf("--%s takes one value, so %s gives way to %s", flag.Name, shown(before), shown(setting.Value())))
+		}
 	}
 	return first
 }
+
+// shown returns a value for a message. It may be a URL with a password.
+func shown(value any) string { return strconv.Quote(text.HideSecrets(fmt.Sprint(value))) }
 
 func (s *Setting) set(value string, from *source, name string) error {
 	if err := s.value.set(value, from); err != nil {
@@ -173,7 +182,7 @@ func (s *Settings) names() []string {
 
 // ForNested returns env for agy, whose commands may call the wrapper again.
 // What describes this one run goes. Restrictions stay, however they were
-// given, and so do the paths of the binary and the config.
+// given, and so do the paths of the binary and the config, and the guard's levels.
 func (s *Settings) ForNested(env environ.Env) environ.Env {
 	gone := []string{HostMCPVariable, "OPENCLAW_CLI"}
 	for _, entry := range env {
@@ -186,7 +195,7 @@ func (s *Settings) ForNested(env environ.Env) environ.Env {
 		env = env.With(ConfigVariable, s.File)
 	}
 	kept := s.Restrictions()
-	for _, name := range []string{"agy", "env-keep"} {
+	for _, name := range []string{"agy", "env-keep", "context-warn", "context-urgent"} {
 		if s.Origin(name).Source > File {
 			kept = append(kept, *s.find(name))
 		}

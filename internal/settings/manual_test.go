@@ -23,7 +23,7 @@ func TestManualIsCurrent(t *testing.T) {
 	for _, s := range New().All() {
 		if s.Group != group {
 			group = s.Group
-			page += "\n## " + group + "\n\n| Setting | Default | Meaning |\n|---|---|---|\n"
+			page += "\n## " + group + "\n\n| Setting | Default | Step | Meaning |\n|---|---|---|---|\n"
 		}
 		help := s.Help
 		if len(s.Choices) > 0 {
@@ -33,7 +33,7 @@ func TestManualIsCurrent(t *testing.T) {
 			help += ". Repeatable"
 		}
 		help += map[Scope]string{FlagOnly: ". Only a flag", NotTopLevel: ". Not a top-level key"}[s.Scope]
-		page += fmt.Sprintf("| `%s` | %s | %s |\n", strings.TrimSpace("--"+s.Name+" "+s.Arg), s.Default, help)
+		page += fmt.Sprintf("| `%s` | %s | %s | %s |\n", strings.TrimSpace("--"+s.Name+" "+s.Arg), s.Default, s.Needs, help)
 	}
 	if *update {
 		err = os.WriteFile(path, []byte(page), 0o644)

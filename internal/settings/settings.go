@@ -61,6 +61,8 @@ type Settings struct {
 	File string
 	// Warnings are about variables that look like misspelt settings.
 	Warnings []string
+	// Repeats are warnings about flags that take one value and were given several.
+	Repeats []string
 	// BadFlag is the first error in the flags, as opposed to the file or a variable.
 	BadFlag error
 
@@ -99,6 +101,8 @@ type Setting struct {
 	Help    string
 	Group   string
 	Scope   Scope
+	// Needs is the step without which the setting has no effect.
+	Needs Step
 	// Origin says where the effective value came from.
 	Origin Origin
 

@@ -2,12 +2,13 @@ package settings
 
 import "math"
 
-// declare is the one place where a setting gets its name, type and help.
+// declare is the one place where a setting gets its name, type and help, and the step
+// that it needs.
 func (s *Settings) declare() []Setting {
 	table := make([]Setting, 0, 40)
 	var group string
-	add := func(name, arg, def, help string, v value) *Setting {
-		setting := Setting{Name: name, Arg: arg, Default: def, Help: help, Group: group, value: v}
+	add := func(needs Step, name, arg, def, help string, v value) *Setting {
+		setting := Setting{Name: name, Arg: arg, Default: def, Help: help, Group: group, Needs: needs, value: v}
 		if c, ok := v.(*choice); ok {
 			setting.Choices = c.choices
 		}
@@ -16,60 +17,60 @@ func (s *Settings) declare() []Setting {
 	}
 
 	group = "General"
-	add("agy", "PATH", "PATH, then agy's install folders", "The real agy", &path{&s.Agy, true})
-	add("profile", "NAME", "", "Use the settings under [profiles.NAME]", &plain{&s.Profile})
-	add("dry-run", "", "off", "Print the plan and run nothing; =json for programs", &dryRun{&s.DryRun})
-	add("debug", "", "off", "Give each decision on stderr and in a daily log", &boolean{&s.Debug})
-	add("off", "", "off", "Rewrite nothing", &boolean{&s.Off})
+	add(AnyStep, "agy", "PATH", "PATH, then agy's install folders", "The real agy", &path{&s.Agy, true})
+	add(AnyStep, "profile", "NAME", "", "Use the settings under [profiles.NAME]", &plain{&s.Profile})
+	add(AnyStep, "dry-run", "", "off", "Print the plan and run nothing; =json for programs", &dryRun{&s.DryRun})
+	add(AnyStep, "debug", "", "off", "Give each decision on stderr and in a daily log", &boolean{&s.Debug})
+	add(WrapStep, "off", "", "off", "Rewrite nothing", &boolean{&s.Off})
 
 	group = "Model"
-	add("thinking", "LEVEL", "", "A host's level, clamped to one that the model has",
+	add(ModelStep, "thinking", "LEVEL", "", "A host's level, clamped to one that the model has",
 		oneOf(&s.Thinking, "off", "minimal", "low", "medium", "adaptive", "high", "xhigh", "max", "ultra"))
-	add("effort-tie", "WAY", "down", "Which way a level between two others goes", oneOf(&s.EffortTie, "down", "up"))
+	add(ModelStep, "effort-tie", "WAY", "down", "Which way a level between two others goes", oneOf(&s.EffortTie, "down", "up"))
 
 	group = "Conversation"
-	add("session", "NAME", "", "A name of your choice for a conversation", &plain{&s.Session}).Scope = NotTopLevel
-	add("strict-resume", "", "off", "Refuse to resume an unknown conversation", &boolean{&s.StrictResume})
-	add("max-resume-bytes", "N", "2000000 on an OpenClaw turn, else 0", "Start afresh, with a recap, from a larger conversation; 0 is no cap",
+	add(ResumeStep, "session", "NAME", "", "A name of your choice for a conversation", &plain{&s.Session}).Scope = NotTopLevel
+	add(ResumeStep, "strict-resume", "", "off", "Refuse to resume an unknown conversation", &boolean{&s.StrictResume})
+	add(RewriteStep, "max-resume-bytes", "N", "2000000 on an OpenClaw turn, else 0", "Start afresh, with a recap, from a larger conversation; 0 is no cap",
 		&number{&s.MaxResumeBytes, 0, math.MaxInt64})
-	add("strip", "MODE", "seen", "Which of OpenClaw's context to take out of the prompt", oneOf(&s.Strip, "seen", "all", "off"))
+	add(RewriteStep, "strip", "MODE", "seen", "Which of OpenClaw's context to take out of the prompt", oneOf(&s.Strip, "seen", "all", "off").idleAt("off"))
 
 	group = "Prompt"
-	add("prompt-file", "FILE", "", "Read the prompt from a file; -p - reads it from stdin", &path{&s.PromptFile, false}).Scope = FlagOnly
-	add("stdin", "", "off", "Append stdin to the prompt", &boolean{&s.Stdin}).Scope = FlagOnly
-	add("system-file", "FILE", "", "Instructions to deliver once per conversation", &path{&s.SystemFile, false})
-	add("instructions", "DIR", "", "Deliver AGENTS.md, SOUL.md, IDENTITY.md, USER.md and MEMORY.md likewise", &path{&s.Instructions, false})
-	add("image", "FILE", "", "An image for the model to look at", &list{to: &s.Images, of: paths}).Scope = FlagOnly
-	add("messages", "FILE", "", "An OpenAI-style request; only what is new is sent", &path{&s.Messages, false}).Scope = FlagOnly
-	add("max-prompt-bytes", "N", "190000", "The largest prompt to send; 0 is no limit", &number{&s.MaxPromptBytes, 0, math.MaxInt32})
-	add("oversize", "MODE", "refuse", "What to do with a larger prompt", oneOf(&s.Oversize, "refuse", "file"))
+	add(ReadStep, "prompt-file", "FILE", "", "Read the prompt from a file; -p - reads it from stdin", &path{&s.PromptFile, false}).Scope = FlagOnly
+	add(ReadStep, "stdin", "", "off", "Append stdin to the prompt", &boolean{&s.Stdin}).Scope = FlagOnly
+	add(RewriteStep, "system-file", "FILE", "", "Instructions to deliver once per conversation", &path{&s.SystemFile, false})
+	add(RewriteStep, "instructions", "DIR", "", "Deliver AGENTS.md, SOUL.md, IDENTITY.md, USER.md and MEMORY.md likewise", &path{&s.Instructions, false})
+	add(RewriteStep, "image", "FILE", "", "An image for the model to look at", &list{to: &s.Images, of: paths}).Scope = FlagOnly
+	add(RewriteStep, "messages", "FILE", "", "An OpenAI-style request; only what is new is sent", &path{&s.Messages, false}).Scope = FlagOnly
+	add(MeasureStep, "max-prompt-bytes", "N", "190000", "The largest prompt to send; 0 is no limit", &number{&s.MaxPromptBytes, 0, math.MaxInt32})
+	add(SpillStep, "oversize", "MODE", "refuse", "What to do with a larger prompt", oneOf(&s.Oversize, "refuse", "file"))
 
 	group = "MCP"
-	add("mcp-config", "FILE", "$GEMINI_CLI_SYSTEM_SETTINGS_PATH", "This run's MCP servers", &list{to: &s.MCPConfig, of: paths})
-	add("mcp-mode", "MODE", "relay", "How those servers reach agy", oneOf(&s.MCPMode, "relay", "direct", "off"))
+	add(ServersStep, "mcp-config", "FILE", "$GEMINI_CLI_SYSTEM_SETTINGS_PATH", "This run's MCP servers", &list{to: &s.MCPConfig, of: paths})
+	add(ServersStep, "mcp-mode", "MODE", "relay", "How those servers reach agy", oneOf(&s.MCPMode, "relay", "direct", "off").idleAt("off"))
 
 	group = "Result and supervision"
-	add("check", "", "off", "Judge the turn and exit by its verdict", &boolean{&s.Check})
-	add("dialect", "NAME", "agy", "The output's format; any but agy implies --check", oneOf(&s.Dialect, "agy", "gemini", "openai"))
-	add("default-timeout", "TIME", "30m on an OpenClaw turn, else 0", "--print-timeout for a one-shot run that gives none", &duration{&s.DefaultTimeout})
-	add("start-timeout", "TIME", "off", "Stop agy if the turn has not begun by then", &duration{&s.StartTimeout})
-	add("idle-timeout", "TIME", "off", "Stop agy after this much silence with no tool running", &duration{&s.IdleTimeout})
-	add("heartbeat", "TIME", "off", "Print an empty line on stderr after this much silence", &duration{&s.Heartbeat})
-	add("retries", "N", "0", "Start agy again after a passing failure before the turn began", &number{&s.Retries, 0, 100})
+	add(SuperviseStep, "check", "", "off", "Judge the turn and exit by its verdict", &boolean{&s.Check})
+	add(SuperviseStep, "dialect", "NAME", "agy", "The output's format; any but agy implies --check", oneOf(&s.Dialect, "agy", "gemini", "openai").idleAt("agy"))
+	add(TimeoutStep, "default-timeout", "TIME", "30m on an OpenClaw turn, else 0", "--print-timeout for a one-shot run that gives none", &duration{&s.DefaultTimeout})
+	add(SuperviseStep, "start-timeout", "TIME", "off", "Stop agy if the turn has not begun by then", &duration{&s.StartTimeout})
+	add(SuperviseStep, "idle-timeout", "TIME", "off", "Stop agy after this much silence with no tool running", &duration{&s.IdleTimeout})
+	add(SuperviseStep, "heartbeat", "TIME", "off", "Print an empty line on stderr after this much silence", &duration{&s.Heartbeat})
+	add(RetryStep, "retries", "N", "0", "Start agy again after a passing failure before the turn began", &number{&s.Retries, 0, 100})
 
 	group = "Least privilege"
-	add("permissions", "MODE", "the caller's flags", "Replace the caller's permission flags",
+	add(PermitStep, "permissions", "MODE", "the caller's flags", "Replace the caller's permission flags",
 		oneOf(&s.Permissions, "skip", "sandbox", "settings", "read-only"))
-	add("allow", "RULE", "", "Allow for this run, as in command(git diff)", &list{to: &s.Allow, of: rules})
-	add("deny", "RULE", "", "Deny for this run; rules from all sources add up", &list{to: &s.Deny, of: rules, addsUp: true})
-	add("only-tools", "A,B", "", "Run a fresh agent with exactly these tools of the host's MCP server", &list{to: &s.OnlyTools, of: names})
-	add("approve", "COMMAND", "", "Ask this program before each tool that can change something", &plain{&s.Approve})
-	add("env", "MODE", "inherit", "Which variables agy does not get", oneOf(&s.Env, "inherit", "google", "secrets", "strict"))
-	add("env-keep", "A,B", "", "Variables that agy gets all the same", &list{to: &s.EnvKeep, of: names})
-	add("proxy", "URL", "", "Send agy's traffic, except to loopback, through this proxy", &plain{&s.Proxy})
+	add(PermitStep, "allow", "RULE", "", "Allow for this run, as in command(git diff)", &list{to: &s.Allow, of: rules})
+	add(PermitStep, "deny", "RULE", "", "Deny for this run; rules from all sources add up", &list{to: &s.Deny, of: rules, addsUp: true})
+	add(CapStep, "only-tools", "A,B", "", "Run a fresh agent with exactly these tools of the host's MCP server", &list{to: &s.OnlyTools, of: names})
+	add(PermitStep, "approve", "COMMAND", "", "Ask this program before each tool that can change something", &plain{&s.Approve})
+	add(EnvironmentStep, "env", "MODE", "inherit", "Which variables agy does not get", oneOf(&s.Env, "inherit", "google", "secrets", "strict").idleAt("inherit"))
+	add(EnvironmentStep, "env-keep", "A,B", "", "Variables that agy gets all the same", &list{to: &s.EnvKeep, of: names})
+	add(EnvironmentStep, "proxy", "URL", "", "Send agy's traffic, except to loopback, through this proxy", &plain{&s.Proxy})
 
 	group = "Context guard"
-	add("context-warn", "PERCENT", "68", "Warn from this share of the context limit", &number{&s.ContextWarn, 1, 100})
-	add("context-urgent", "PERCENT", "84", "Be urgent from this share", &number{&s.ContextUrgent, 1, 100})
+	add(GuardStep, "context-warn", "PERCENT", "68", "Warn from this share of the context limit", &number{&s.ContextWarn, 1, 100})
+	add(GuardStep, "context-urgent", "PERCENT", "84", "Be urgent from this share", &number{&s.ContextUrgent, 1, 100})
 	return table
 }

@@ -90,9 +90,16 @@ func (v *dryRun) set(s string, from *source) error {
 type choice struct {
 	to      *string
 	choices []string
+	// idle is the choice that asks for nothing, or "".
+	idle string
 }
 
-func oneOf(to *string, choices ...string) *choice { return &choice{to, choices} }
+func oneOf(to *string, choices ...string) *choice { return &choice{to: to, choices: choices} }
+
+func (v *choice) idleAt(idle string) *choice {
+	v.idle = idle
+	return v
+}
 
 func (v *choice) get() any { return *v.to }
 

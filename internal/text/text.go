@@ -33,8 +33,8 @@ func decoder() transform.Transformer { return xunicode.BOMOverride(transform.Nop
 // name of their file.
 func Decode(data []byte) (string, error) {
 	s := From(data)
-	if strings.Contains(s, "\x00") {
-		return "", errors.New("holds NUL bytes, so it is binary or UTF-16 without a byte order mark; save it as UTF-8 text")
+	if err := CheckNoNUL(s); err != nil {
+		return "", err
 	}
 	number := 0
 	for line := range strings.Lines(s) {
@@ -44,6 +44,25 @@ func Decode(data []byte) (string, error) {
 		}
 	}
 	return s, nil
+}
+
+// Mend is [From] for bytes that are to be sent whatever they are. Each byte that is
+// not UTF-8 becomes U+FFFD, and mended reports whether there was one.
+func Mend(data []byte) (s string, mended bool) {
+	s = From(data)
+	if utf8.ValidString(s) {
+		return s, false
+	}
+	return string([]rune(s)), true
+}
+
+// CheckNoNUL refuses what is most likely no text. Its error reads well after the
+// name of a file.
+func CheckNoNUL(s string) error {
+	if strings.Contains(s, "\x00") {
+		return errors.New("holds NUL bytes, so it is binary or UTF-16 without a byte order mark; save it as UTF-8 text")
+	}
+	return nil
 }
 
 // ReadFile returns the decoded text of a file of at most limit bytes.

@@ -1,0 +1,59 @@
+package settings
+
+// A Step is something that the wrapper does to a run. Each setting names the one
+// that it needs, and package plan has the table of which kinds of run take it.
+type Step string
+
+// The steps. Their values are the words of the manual.
+const (
+	// AnyStep is taken by every run.
+	AnyStep Step = "any"
+	// WrapStep is doing more than passing the arguments through.
+	WrapStep Step = "wrap"
+	// ModelStep mends --model, --effort and --print-timeout.
+	ModelStep Step = "model"
+	// ResumeStep chooses the conversation.
+	ResumeStep Step = "resume"
+	// ReadStep reads the prompt and delivers it.
+	ReadStep Step = "read"
+	// RewriteStep changes the prompt, and may replace its conversation.
+	RewriteStep Step = "rewrite"
+	// MeasureStep refuses a prompt that agy would cut, and SpillStep puts it in a file.
+	MeasureStep Step = "measure"
+	SpillStep   Step = "spill"
+	// ServersStep gives agy the run's MCP servers.
+	ServersStep Step = "servers"
+	// TimeoutStep adds a --print-timeout.
+	TimeoutStep Step = "timeout"
+	// SuperviseStep reads agy's events, and RetryStep starts agy again.
+	SuperviseStep Step = "supervise"
+	RetryStep     Step = "retry"
+	// PermitStep sets agy's permissions, and CapStep replaces its tools.
+	PermitStep Step = "permit"
+	CapStep    Step = "cap"
+	// EnvironmentStep changes agy's variables.
+	EnvironmentStep Step = "environment"
+	// GuardStep tells the context guard its levels.
+	GuardStep Step = "guard"
+)
+
+// Asks reports whether the setting was given a value that asks for something. A
+// value such as off, 0 or false gets its wish on every kind of run.
+func (s Setting) Asks() bool {
+	if s.Origin.Source == Default {
+		return false
+	}
+	switch v := s.value.(type) {
+	case *boolean:
+		return *v.to
+	case *number:
+		return *v.to != 0
+	case *duration:
+		return *v.to != 0
+	case *list:
+		return len(*v.to) > 0 || s.Name == "only-tools"
+	case *choice:
+		return *v.to != v.idle
+	}
+	return s.Value() != ""
+}
