@@ -92,6 +92,10 @@ func (spec Spec) wanting(name string, in prompt.Input, args *agy.Args) string {
 		if _, given := spec.args.Lookup("print-timeout"); given {
 			return "--print-timeout is given"
 		}
+	case "permissions":
+		if spec.Settings.Permissions == "skip" && !args.On(agy.SkipFlag) && !spec.Args.On(agy.SkipFlag) {
+			return "checks are never skipped under a tool cap, with a host's tools or in plan mode"
+		}
 	case "env-keep":
 		if spec.Settings.Env == "inherit" {
 			return "without --env, agy gets every variable"

@@ -1,0 +1,279 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/mcp/relayenv"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/policy/guard"
+	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/test/agysim/store"
+	"agy-wrap/session"
+)
+
+// A sample is a value of a setting, and the flags that it needs to show an effect.
+// In both, ~ is the world's folder.
+type sample struct{ value, with string }
+
+const storedID = "11111111-2222-3333-4444-555555555555"
+
+func samples() map[string]sample {
+	const servers = `{"mcpServers":{"host":{"url":"http://127.0.0.1:1/never-called"}}}`
+	return map[string]sample{
+		"agy": {"~/other.exe", ""}, "profile": {"loud", ""}, "dry-run": {"json", ""}, "debug": {"true", ""}, "off": {"true", "--proxy proxy.invalid:1"},
+
+		"thinking":   {"high", "--model gemini-3.1-pro"},
+		"effort-tie": {"up", "--model gemini-3.1-pro --effort medium"},
+
+		"session":          {"kept", ""},
+		"strict-resume":    {"true", "--conversation unknown"},
+		"max-resume-bytes": {"1", "--conversation " + storedID},
+		"strip":            {"all", ""},
+
+		"prompt-file": {"~/text/AGENTS.md", ""}, "stdin": {"true", ""}, "system-file": {"~/text/AGENTS.md", ""},
+		"instructions": {"~/text", ""}, "image": {"~/a.gif", ""}, "messages": {"~/chat.json", ""},
+		"max-prompt-bytes": {"1", ""},
+		"oversize":         {"file", "--max-prompt-bytes 1500"},
+
+		"mcp-config": {servers, ""},
+		"mcp-mode":   {"direct", "--mcp-config " + servers},
+
+		"check": {"true", ""}, "dialect": {"openai", ""}, "default-timeout": {"1m", ""}, "start-timeout": {"1m", ""},
+		"idle-timeout": {"1m", ""}, "heartbeat": {"1m", ""}, "retries": {"2", ""},
+
+		"permissions": {"skip", ""}, "allow": {"command(ls)", ""}, "deny": {"command(rm)", ""}, "only-tools": {"", ""},
+		"approve": {"true", ""}, "env": {"secrets", ""}, "env-keep": {"A_TOKEN", "--env secrets"}, "proxy": {"proxy.invalid:1", ""},
+
+		"context-warn": {"10", ""}, "context-urgent": {"90", ""},
+	}
+}
+
+// commandLines returns a call for each row. The prompt has host context to strip,
+// and is too long for the sample of oversize.
+func commandLines() [rowCount][]string {
+	message := "Conversation info: ⟦openclaw:ctx⟧\n```json\n{\"a\":1}\n```\n\n" + strings.Repeat("word ", 400)
+	return [...][]string{
+		probeRow: {"models"}, offRow: {"--off", "-p", message}, oneShotRow: {"-p", message},
+		cappedRow: {"--only-tools=", "-p", message}, answeredRow: {"-p", "/usage"}, commandRow: {"-p", "/review it"},
+		streamRow: {"--input-format", "stream-json"}, acpRow: {"acp"}, interactiveRow: {"-i", message},
+	}
+}
+
+// newFurnishedWorld has the files that the samples name.
+func newFurnishedWorld(t *testing.T) world {
+	w := newWorld(t, "1.2.1") // It is known to obey hooks.
+	home := agy.FindHome(w.env, new(agy.Args))
+	for path, content := range map[string]string{
+		w.path("other.exe"): "no program", w.path("text/AGENTS.md"): "Be brief.", w.path("a.gif"): "GIF89a",
+		w.path("chat.json"):                      `[{"role":"user","content":"before"},{"role":"assistant","content":"yes"}]`,
+		w.path(".agents/skills/review/SKILL.md"): "Review.", filepath.Join(guard.Dir(home.Plugins()), "plugin.json"): "{}",
+	} {
+		writeFile(t, path, content)
+	}
+	if _, err := store.Write(home.Data, store.Options{ID: storedID}, store.User("hi"), store.Reply("Hello.", store.Usage{})); err != nil {
+		t.Fatal(err)
+	}
+	if err := (session.Store{Dir: w.env.StateDir()}).Bind(session.Ref{Name: "kept"}, session.Target{ID: storedID}); err != nil {
+		t.Fatal(err)
+	}
+	w.env = append(w.env.Without("AGY_WRAP_AGY"), "A_TOKEN=x", settings.ConfigVariable+"="+w.path("config.toml"))
+	return w
+}
+
+func (w world) path(name string) string { return filepath.Join(w.dir, filepath.FromSlash(name)) }
+
+func writeFile(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// An outcome is what planning comes to.
+type outcome struct {
+	row int
+	// plan is all that a run would do, or its error. nested is what a wrapper inside
+	// the run is told.
+	plan, nested string
+	notes        note.List
+}
+
+// outcome plans a dry run under a profile that has these lines.
+func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) {
+	writeFile(t, w.path("config.toml"), fmt.Sprintf("agy = %q\ndry-run = true\nprofile = 'usual'\n[profiles.loud]\ndebug = true\n[profiles.usual]\n%s",
+		w.path("agy.exe"), profile))
+	in := Invocation{Env: w.env, Self: w.path("agy-wrap"), Dir: w.dir, StdinIsTerminal: func() bool { return true }}
+	in.Args, in.Flags = agy.Parse(argv, settings.New().Arity)
+	var input prompt.Input
+	var spec Spec
+	var p Plan
+	call, err := Identify(in, &o.notes)
+	if err == nil && call.Kind == agy.OneShot {
+		input, err = prompt.Read(call.Caller(strings.NewReader("piped")), &o.notes)
+	}
+	if err == nil {
+		spec, err = Process(call, input, w.later, &o.notes)
+		o.row = spec.rowOf()
+	}
+	if err == nil {
+		p, err = Turn(spec, input, &o.notes)
+	}
+	if err != nil {
+		o.plan = "error: " + err.Error()
+		return o
+	}
+
+	parts := []any{call.Settings.DryRun, call.Settings.Debug, p.Command.Path, p.Command.Args, p.Supervise, p.Binding}
+	for _, entry := range p.Command.Env {
+		switch {
+		case strings.HasPrefix(entry, "AGY_WRAP_CONTEXT_"):
+			o.nested += entry
+		case !strings.HasPrefix(entry, "AGY_WRAP_") || strings.HasPrefix(entry, relayenv.Variable+"="):
+			parts = append(parts, entry)
+		}
+	}
+	for _, e := range p.Effects {
+		parts = append(parts, e.Describe())
+	}
+	if watch := p.Watch; watch != nil {
+		turn := watch.Turn
+		parts = append(parts, watch.Dialect, watch.Heartbeat, watch.Retries, turn.Check, turn.StartTimeout, turn.IdleTimeout, string(turn.Prompt))
+	}
+	if gate := spec.Grant.Gate; gate != nil {
+		parts = append(parts, gate.Command)
+	}
+	data, err := json.Marshal(parts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	o.plan = regexp.MustCompile(`(aw|agy-wrap)-[0-9a-zA-Z]{6,}`).ReplaceAllString(string(data), "RANDOM")
+	return o
+}
+
+// statements counts the changes and the warnings that say that a setting has no effect.
+func (o outcome) statements(name string) (changes, warnings int) {
+	says := regexp.MustCompile(`^(--` + name + `|` + name + ` \(.*\)) has no effect`)
+	for _, change := range o.notes.Changes {
+		if says.MatchString(change.What) && change.Why != "" {
+			changes++
+		}
+	}
+	for _, warning := range o.notes.Warnings {
+		if says.MatchString(warning) {
+			warnings++
+		}
+	}
+	return changes, warnings
+}
+
+// On every kind of run, every setting either changes the plan or is said to have no
+// effect, and never both.
+func TestEverySettingOnEveryKindOfRun(t *testing.T) {
+	w := newFurnishedWorld(t)
+	for row, line := range commandLines() {
+		if o := w.outcome(t, "", line); o.row != row || strings.HasPrefix(o.plan, "error") || len(o.notes.Warnings) > 0 {
+			t.Fatalf("%.40q is no plain example of %s: %+v", line, table()[row].name, o)
+		}
+		for _, setting := range settings.New().All() {
+			t.Run(table()[row].name+"/"+setting.Name, func(t *testing.T) {
+				checkPair(t, w, row, setting, true)
+				if setting.Scope != settings.FlagOnly && setting.Name != "profile" {
+					checkPair(t, w, row, setting, false)
+				}
+			})
+		}
+	}
+}
+
+func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag bool) {
+	name := setting.Name
+	sample, ok := samples()[name]
+	if !ok {
+		t.Fatal("this setting has no sample")
+	}
+	makesTheRow := (row == offRow && name == "off") || (row == cappedRow && name == "only-tools")
+	line := slices.Concat(strings.Fields(sample.with), commandLines()[row])
+	switch {
+	case makesTheRow:
+		line = slices.Concat(strings.Fields(sample.with), commandLines()[oneShotRow])
+	case row == offRow && name == "env-keep":
+		line = commandLines()[row] // off refuses to go with env.
+	case row == offRow && setting.Needs == settings.GuardStep && !asFlag:
+		return // The guard reads the config by itself, so no plan shows it.
+	case name == "oversize" && row == cappedRow:
+		line = commandLines()[row] // The prompt must not be refused.
+	}
+	value := strings.Replace(sample.value, "~", w.dir, 1)
+	without := w.outcome(t, "", line)
+	if strings.HasPrefix(without.plan, "error") && name != "oversize" {
+		t.Fatalf("without the setting: %s", without.plan)
+	}
+	var with outcome
+	if asFlag {
+		with = w.outcome(t, "", append([]string{"--" + name + "=" + value}, line...))
+	} else {
+		with = w.outcome(t, fmt.Sprintf("%s = %q\n", name, value), line)
+	}
+
+	changes, warnings := with.statements(name)
+	differs := with.plan != without.plan
+	// A configured setting is quiet, but for instructions that a skill displaces.
+	loud := asFlag || (row == commandRow && (name == "system-file" || name == "instructions"))
+	switch {
+	case changes == 0 && !differs && with.nested == without.nested:
+		t.Errorf("flag %v: no effect, and nothing says so: %s", asFlag, with.plan)
+	case changes > 0 && differs:
+		t.Errorf("flag %v: said to have no effect, but\n%s\nbecame\n%s", asFlag, without.plan, with.plan)
+	case changes > 1 || (loud && warnings != changes) || (!loud && warnings > 0):
+		t.Errorf("flag %v: said %d times in the plan, and warned of %d times", asFlag, changes, warnings)
+	case row == probeRow && strings.HasPrefix(with.plan, "error"):
+		t.Errorf("flag %v: a probe fails: %s", asFlag, with.plan)
+	}
+}
+
+func TestFlagsThatWantAnother(t *testing.T) {
+	w := newFurnishedWorld(t)
+	const servers = " --mcp-config " + oneServer
+	for line, want := range map[string]string{
+		"--effort-tie up -p hi":                                   "--effort-tie has no effect: no model or level",
+		"--thinking high --effort low -p hi":                      "--thinking has no effect: --effort is given",
+		"--thinking high --model claude-sonnet-4-6 -p hi":         "--thinking has no effect: agy takes no --effort",
+		"--strict-resume -p hi":                                   "--strict-resume has no effect: no conversation",
+		"--max-resume-bytes 9 -p hi":                              "--max-resume-bytes has no effect: no conversation",
+		"--session new -p /usage":                                 "--session has no effect: the session has no conversation",
+		"--oversize file":                                         "--oversize has no effect: there is no prompt",
+		"--oversize file --max-prompt-bytes 0 -p hi":              "--oversize has no effect: max-prompt-bytes is 0",
+		"--default-timeout 1m --print-timeout 2m -p hi":           "--default-timeout has no effect: --print-timeout",
+		"--permissions skip --mode plan -p hi":                    "--permissions has no effect: checks are never skipped",
+		"--env-keep A -p hi":                                      "--env-keep has no effect: without --env",
+		"--mcp-mode direct -p hi":                                 "--mcp-mode has no effect: no servers",
+		"--mcp-mode off -p hi" + servers:                          "--mcp-config has no effect: --mcp-mode is off",
+		"--only-tools= -p hi" + servers:                           "--mcp-config has no effect: the tool cap allows no tools",
+		"--context-warn 9 -p hi --gemini_dir " + t.TempDir():      "--context-warn has no effect: the context guard is not installed",
+		"--retries 1 --retries 2 -p hi":                           `--retries takes one value, so "1" gives way to "2"`,
+		"--proxy http://u:secret@a --proxy http://b -p hi":        `"http://***@a" gives way`,
+		"--heartbeat 60 --heartbeat 1m --allow mcp(a/*) -p hi":    "",
+		"--allow mcp(a/*) --allow mcp(b/*) -p hi":                 "",
+		"--retries 0 --strip off --check=false --env inherit acp": "",
+		`--only-tools a -p hi --mcp-config {"mcpServers":{"host":{"url":"http://127.0.0.1:1/never-called"}}}`: "",
+	} {
+		o := w.outcome(t, "", strings.Fields(line))
+		got := strings.Join(o.notes.Warnings, "\n")
+		if strings.HasPrefix(o.plan, "error") || len(o.notes.Warnings) != min(len(want), 1) || !strings.Contains(got, want) {
+			t.Errorf("%s\n got %q (%.80s)\nwant %q", line, got, o.plan, cmp.Or(want, "no warning"))
+		}
+	}
+}
