@@ -4,18 +4,25 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"agy-wrap/internal/text"
 )
 
 // A pattern is a text to find whatever its case: folded, and with its accents
-// both composed and apart, as macOS writes file names.
+// both composed and apart, as macOS writes file names. It is also found without
+// the characters that agy removes from a prompt.
 type pattern [][]byte
 
 func newPattern(s string) pattern {
 	forms := pattern{fold(nil, s), fold(nil, norm.NFC.String(s)), fold(nil, norm.NFD.String(s))}
+	if kept := text.Comparable(s); kept != s && strings.TrimSpace(kept) != "" {
+		forms = append(forms, newPattern(kept)...)
+	}
 	slices.SortFunc(forms, bytes.Compare)
 	return slices.CompactFunc(forms, bytes.Equal)
 }

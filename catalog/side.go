@@ -15,6 +15,7 @@ import (
 
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/text"
 )
 
 // sideFiles are the files in which agy says something of many conversations.
@@ -88,7 +89,8 @@ func (s *sideFiles) readHistory() history {
 			return err
 		}
 		if l.ID == "" {
-			h.openers[l.Display] = append(h.openers[l.Display], l)
+			typed := text.Comparable(l.Display)
+			h.openers[typed] = append(h.openers[typed], l)
 		} else if h.workspaces[l.ID] == "" {
 			h.workspaces[l.ID] = l.Workspace
 		}
@@ -109,7 +111,7 @@ func (h history) workspace(id string, first step) string {
 		return dir
 	}
 	const lag = 30 * time.Second // from pressing Enter to the stored step
-	lines := h.openers[first.text]
+	lines := h.openers[text.Comparable(first.text)]
 	if i := slices.IndexFunc(lines, func(l historyLine) bool { return first.time.Sub(time.UnixMilli(l.Millis)).Abs() < lag }); i >= 0 {
 		return lines[i].Workspace
 	}

@@ -6,6 +6,7 @@ import (
 
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/text"
 )
 
 const (
@@ -49,8 +50,10 @@ type run struct {
 	repeated int
 }
 
-func parse(prompt string) run {
-	start := skipFrames(prompt)
+func parse(prompt string) run { return parseFrom(prompt, skipFrames(prompt)) }
+
+// parseFrom is parse for a prompt whose first start bytes are the wrapper's blocks.
+func parseFrom(prompt string, start int) run {
 	at := skipPreamble(prompt, start)
 	r := run{end: start, repeated: -1, queued: strings.Contains(prompt[start:at], "Queued #")}
 	first := 0 // The first block of this section.
@@ -168,6 +171,7 @@ func blockAt(prompt string, at int) (block, bool) {
 }
 
 func parseInfo(json string) info {
+	json = text.Comparable(json)
 	_, stamp, _ := strings.Cut(field(json, `"timestamp":`), " ") // The weekday comes first.
 	return info{chat: field(json, `"chat_id":`), id: field(json, `"message_id":`), at: seconds(stamp)}
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"agy-wrap/internal/text"
 )
 
 // maxLines bounds the matching for one message; older lines are kept. OpenClaw
@@ -34,8 +36,8 @@ type line struct {
 }
 
 func parseLine(raw string) line {
-	l := line{raw: raw}
-	rest := raw
+	l := line{raw: text.Comparable(raw)}
+	rest := l.raw
 	if strings.HasPrefix(rest, "#") {
 		l.id, rest, _ = strings.Cut(rest[1:], " ")
 		l.session = strings.HasPrefix(l.id, "session:")
@@ -93,16 +95,17 @@ func (r run) windows(prompt string) []*window {
 // isBlank reports whether either Go or the host's JavaScript calls r white space.
 func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
 
-// flatten returns text in the form in which bodies are compared: every run of
-// white space is one space, and NULs and the host's fence escape are gone.
-func flatten(text string) string {
-	if isFlat(text) {
-		return text
+// flatten returns s in the form in which bodies are compared: every run of white
+// space is one space, and what agy removes is gone, the host's fence escape included.
+func flatten(s string) string {
+	// To the host U+FEFF is white space, so it must not just be removed.
+	s = text.Comparable(strings.ReplaceAll(s, "\ufeff", " "))
+	if isFlat(s) {
+		return s
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\x00", ""), "`\u200b", "`")
 	var b strings.Builder
-	b.Grow(len(text))
-	for word := range strings.FieldsFuncSeq(text, isBlank) {
+	b.Grow(len(s))
+	for word := range strings.FieldsFuncSeq(s, isBlank) {
 		if b.Len() > 0 {
 			b.WriteByte(' ')
 		}
@@ -111,10 +114,10 @@ func flatten(text string) string {
 	return b.String()
 }
 
-func isFlat(text string) bool {
+func isFlat(s string) bool {
 	last := ' '
-	for _, r := range text {
-		if r < ' ' || (r == ' ' && last == ' ') || (r >= utf8.RuneSelf && (r == '\u200b' || isBlank(r))) {
+	for _, r := range s {
+		if r < ' ' || (r == ' ' && last == ' ') || (r >= utf8.RuneSelf && isBlank(r)) {
 			return false
 		}
 		last = r

@@ -89,7 +89,7 @@ func match(windows []*window, past iter.Seq[Message]) {
 
 func (t *turn) read(prompt string) {
 	t.prompt = unwrap(prompt)
-	t.run = parse(t.prompt)
+	t.run = parseFrom(t.prompt, 0)
 	t.delivered = t.run.windows(t.prompt)
 	for _, s := range t.run.sections {
 		t.at = max(t.at, s.at)

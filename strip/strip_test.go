@@ -91,7 +91,7 @@ func TestSeen(t *testing.T) {
 			[]string{"#session:a 2026-12-25 09:00:00 UTC User: ok"}},
 		{"queued", []strip.Message{user("Queued #1 context:\n" + first + "Queued #2 context:\n" + info("c", "2", "10:00:01") + "both")},
 			[]string{"-#1 Me: a", "-#2 Me: b", "#3 Sam: c"}},
-		{"not UTF-8", []strip.Message{user("caf\xe9")}, []string{"#session:a User: caf\xe8", "-#session:b User: caf\xe9"}},
+		{"not UTF-8", []strip.Message{user("caf\xe9")}, []string{"#session:a User: th\xe8", "-#session:b User: caf\xe9"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var lines, kept []string

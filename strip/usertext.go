@@ -8,7 +8,7 @@ import "strings"
 // may be the user's is left in.
 func UserText(prompt string) string {
 	prompt = unwrap(prompt)
-	r := parse(prompt)
+	r := parseFrom(prompt, 0)
 	texts, _ := beginnings(nil, trimTrailer(prompt[r.end:]), r)
 	if text := texts[len(texts)-1]; text != "" {
 		return text

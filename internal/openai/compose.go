@@ -28,9 +28,6 @@ type Draft struct {
 	Message string
 	// Images holds the URLs of the images that come with what is new.
 	Images []string
-	// Rewritten reports that the transcript does not go on from the stored
-	// conversation. The draft is then for a new one.
-	Rewritten bool
 
 	mark    string
 	tag     string
@@ -52,7 +49,8 @@ func (r *Request) Continues(past iter.Seq[Step]) bool {
 
 // Compose returns the draft for a request that ends with what is to be
 // answered. past yields the conversation's steps newest first, across
-// compactions, and is nil for a new conversation.
+// compactions, and is nil for a new conversation. Unless the request
+// [Request.Continues] that conversation, the draft is for a new one.
 func (r *Request) Compose(past iter.Seq[Step]) (*Draft, error) {
 	if len(r.Messages) == 0 {
 		return nil, errors.New("it has no user message; add one, or give the prompt with -p")
@@ -62,7 +60,7 @@ func (r *Request) Compose(past iter.Seq[Step]) (*Draft, error) {
 		at = position{tools: noTools}
 	}
 	m := mark{len(r.Messages), digest(r.Messages), noTools}
-	d := &Draft{Rewritten: !ok, resumed: at.resumed, tag: m.digest[:8]}
+	d := &Draft{resumed: at.resumed, tag: m.digest[:8]}
 	switch {
 	case len(r.Tools) > 0:
 		sum := sha256.Sum256([]byte(encode(r.Tools)))
@@ -149,11 +147,11 @@ func uncarried(messages []Message, prompt string) []Message {
 	older := max(0, len(messages)-carriedMessages)
 	for _, m := range slices.Backward(messages[older:]) {
 		if m.Role != ToolResult {
-			role := strip.User
-			if m.Role == Assistant {
-				role = strip.Assistant
+			stored := strip.Message{Role: strip.Assistant, Text: m.Text}
+			if m.Role != Assistant {
+				stored = strip.Message{Role: strip.User, Text: frame.Join(nil, m.Text)}
 			}
-			known = append(known, strip.Message{Role: role, Text: m.Text})
+			known = append(known, stored)
 			if _, n := strip.Seen(prompt, slices.Values(known)); n > dropped {
 				dropped = n
 				continue

@@ -40,7 +40,7 @@ func (c *conversation) send(t rapid.TB, r *Request, reply string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if d.Rewritten {
+	if !r.Continues(c.past()) {
 		*c = conversation{restarts: c.restarts + 1}
 	}
 	blocks, _ := d.Blocks(190_000 - len(d.Message))
@@ -227,7 +227,7 @@ func TestCatchUp(t *testing.T) {
 			d := transcript.CatchUp(c.prompt, (&conversation{steps: c.stored}).past())
 			blocks, _ := d.Blocks(100_000)
 			holds(t, frame.Join(blocks, ""), c.want...)
-			if d.Message != c.prompt || d.Rewritten {
+			if d.Message != c.prompt {
 				t.Errorf("got %+v", d)
 			}
 		})

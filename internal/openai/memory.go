@@ -108,14 +108,15 @@ func turns(past iter.Seq[Step]) iter.Seq[turn] {
 	}
 }
 
-// squeeze drops white space, which hosts trim and join in ways of their own.
-func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
+// squeeze returns s as it is compared with stored text. It also drops white space,
+// which hosts trim and join in ways of their own.
+func squeeze(s string) string { return strings.Join(strings.Fields(text.Comparable(s)), "") }
 
 // identity is equal for a reply and the host's record of it.
 func identity(content string, calls []Call) string {
 	parts := []string{squeeze(content)}
 	for _, c := range calls {
-		parts = append(parts, c.Name, canonical(c.Arguments))
+		parts = append(parts, c.Name, text.Comparable(canonical(c.Arguments)))
 	}
 	return strings.Join(parts, " ")
 }

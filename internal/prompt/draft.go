@@ -30,7 +30,7 @@ func (d *Draft) AddFixed(kind frame.Kind, body string) {
 
 // Least returns the size of the prompt without the blocks that can shrink.
 func (d *Draft) Least() int {
-	size := len(d.Message)
+	size := len(frame.Guard(d.Message)) + len(d.Message)
 	for _, p := range d.parts {
 		if p.fixed {
 			size += len(frame.Block{Kind: p.kind, Body: p.body(0)}.String())

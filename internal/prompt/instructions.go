@@ -160,7 +160,7 @@ func (in *Instructions) whole() string { return in.Body(math.MaxInt) }
 // instructions already.
 func (in *Instructions) unlessKnown(past Past, room int, notes *note.List) string {
 	whole := in.whole()
-	if past.lastInstructions() == whole {
+	if past.hasInstructions(whole) {
 		notes.Change("leave out the instructions", "the conversation has them")
 		return ""
 	}

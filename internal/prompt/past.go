@@ -6,6 +6,7 @@ import (
 	"agy-wrap/catalog"
 	"agy-wrap/internal/openai"
 	"agy-wrap/internal/prompt/frame"
+	"agy-wrap/internal/text"
 	"agy-wrap/strip"
 )
 
@@ -59,16 +60,16 @@ func (p Past) steps() iter.Seq[openai.Step] {
 	}
 }
 
-// lastInstructions returns those that the conversation was given last since its
-// latest compaction, or "".
-func (p Past) lastInstructions() string {
+// hasInstructions reports whether body is what the conversation was given last as
+// instructions, since its latest compaction.
+func (p Past) hasInstructions(body string) bool {
 	for message := range p.messages() {
 		blocks, _ := frame.Split(message.Text)
 		for _, block := range blocks {
 			if block.Kind == frame.Instructions && message.Role == strip.User {
-				return block.Body
+				return text.Comparable(block.Body) == text.Comparable(body)
 			}
 		}
 	}
-	return ""
+	return false
 }

@@ -109,6 +109,9 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 		}
 		out.Files, out.MessageFile = append(out.Files, file), file.Path
 	}
+	if frame.Guard(draft.Message) != "" {
+		notes.Change("mark where the user's message begins", "a line of it looks like one of the wrapper's blocks")
+	}
 	out.Text = draft.Compose(o.limit())
 	return out, nil
 }

@@ -53,11 +53,11 @@ func composeTranscript(in Input, stripped string, instructions Instructions, pas
 		t.images = append(t.images, image)
 	}
 
-	room := transcriptRoom(len(t.message), len(t.images)+in.ImageCount, o)
+	room := transcriptRoom(len(frame.Join(nil, t.message)), len(t.images)+in.ImageCount, o)
 	blocks, omitted := draft.Blocks(room)
 	// Instructions that are still to be sent go before old messages.
 	room -= len(frame.Block{Kind: frame.Instructions, Body: instructions.whole()}.String())
-	if !instructions.empty() && len(frame.Join(blocks, "")) > room && past.lastInstructions() != instructions.whole() {
+	if !instructions.empty() && len(frame.Join(blocks, "")) > room && !past.hasInstructions(instructions.whole()) {
 		blocks, omitted = draft.Blocks(room)
 	}
 	for _, b := range blocks {
