@@ -22,6 +22,7 @@ const (
 	statusPending     = 1
 	statusRunning     = 2
 	statusDone        = 3
+	statusInvalid     = 4
 	statusCleared     = 5
 	statusCanceled    = 6
 	statusError       = 7
@@ -40,7 +41,7 @@ func running(status int64) bool {
 }
 
 func failed(status int64) bool {
-	return status == statusError || status == statusCanceled || status == statusInterrupted
+	return status == statusError || status == statusInvalid || status == statusCanceled || status == statusInterrupted
 }
 
 // A step is a row of the database or a line of a transcript.
@@ -62,6 +63,7 @@ type step struct {
 	modelNumber int64
 	model       string // set from where a transcript says that the model changed
 	modelID     string // on the lines of some transcripts
+	execution   string // the turn that a reply belongs to; only reader.calls sets it
 	// owner is the conversation that made the step: another one, in a fork.
 	owner string
 
@@ -79,13 +81,21 @@ func decodeCall(m message) call { return call{m.text(1), m.text(2), m.text(3)} }
 // decodeMetadata reads the part of a step that also has a small column of its own.
 func decodeMetadata(index int64, metadata message) step {
 	s := step{index: int(index), time: metadata.time(1), owner: metadata.text(20, 4)}
-	if u := metadata.at(9); u != nil {
+	if u := usageIn(metadata); u != nil {
 		usage := Usage{Input: count(u.int(2)), Output: count(u.int(3)), CacheWrite: count(u.int(4)), CacheRead: count(u.int(5)), Thinking: count(u.int(9))}
 		if usage != (Usage{}) {
 			s.usage, s.modelNumber = &usage, u.int(1)
 		}
 	}
 	return s
+}
+
+// usageIn returns a step's usage, or nil. Some versions keep a checkpoint's only in 28.2.
+func usageIn(metadata message) message {
+	if usage := metadata.at(9); len(usage) > 0 {
+		return usage
+	}
+	return metadata.at(28, 2)
 }
 
 // count discards what cannot be the tokens of one call, so that no sum overflows.
@@ -246,7 +256,7 @@ func compacts(status int64, payload message) bool {
 		// The flag went with the body, but a title is made from a short
 		// excerpt and a summary from the whole context.
 		const longestExcerpt = 4000
-		usage := payload.at(5, 9)
+		usage := usageIn(payload.at(5))
 		return usage == nil || usage.int(2)+usage.int(5) > longestExcerpt
 	}
 	return status == statusDone

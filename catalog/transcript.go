@@ -178,7 +178,7 @@ func parseStatus(name string) int64 {
 	switch name {
 	case "PENDING", "RUNNING", "GENERATING", "WAITING", "QUEUED":
 		return statusRunning
-	case "ERROR", "CANCELED", "INTERRUPTED":
+	case "ERROR", "INVALID", "CANCELED", "INTERRUPTED":
 		return statusError
 	case "CLEARED":
 		return statusCleared
@@ -211,9 +211,15 @@ func systemText(content string) string {
 	return inner
 }
 
-// parseCheckpoint tells a compaction from a title. The older form claims that
-// history was cut in both cases, but the title is always checkpoint 0.
+// parseCheckpoint tells a compaction from a title, though both claim that history
+// was cut. A title has no summary, or in the older form is checkpoint 0.
 func parseCheckpoint(s *step) {
+	// The requests that a checkpoint lists may quote the tag.
+	own, _, _ := strings.Cut(s.text, "\n# User Requests\n")
+	if strings.HasPrefix(own, "# Resuming from a compaction") && !strings.Contains(own, "<summary>") {
+		s.unsure = true
+		return
+	}
 	if !strings.HasPrefix(s.text, "{{ CHECKPOINT ") {
 		if s.text != "" && s.status == statusDone {
 			summary, _ := between(s.text, "<summary>", "</summary>")

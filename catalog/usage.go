@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -106,14 +107,19 @@ func (r *reader) calls() (calls []Call, err error) {
 	var steps []step
 	empty := true
 	if r.db != nil {
-		for row, err := range r.db.rows("SELECT idx, metadata FROM steps ORDER BY idx") {
+		for row, err := range r.db.rows("SELECT idx, metadata, step_type FROM steps ORDER BY idx") {
 			if err != nil {
 				return nil, err
 			}
 			empty = false
-			if row.message(1).at(9) != nil {
-				steps = append(steps, decodeMetadata(row.int(0), row.message(1)))
+			if usageIn(row.message(1)) == nil {
+				continue
 			}
+			s := decodeMetadata(row.int(0), row.message(1))
+			if row.int(2) == typePlanner {
+				s.execution = row.message(1).text(12)
+			}
+			steps = append(steps, s)
 		}
 	}
 	var models modelNames
@@ -154,10 +160,18 @@ type model struct{ id, label string }
 type modelNames struct {
 	byStep   map[int]model
 	byNumber map[int64]model
+	// byExecution has the id of each turn's model. In some versions nothing else
+	// tells its level.
+	byExecution map[string]string
 }
 
 func (n modelNames) of(s step) model {
 	m := cmp.Or(n.byStep[s.index], n.byNumber[s.modelNumber])
+	selected := n.byExecution[s.execution]
+	addsLevel := strings.HasPrefix(selected, m.id+"-") && !strings.Contains(m.label, "(")
+	if selected != "" && (m.label == "" || addsLevel) {
+		m = model{id: selected}
+	}
 	if m == (model{}) && s.modelNumber != 0 {
 		m.label = "model-" + strconv.FormatInt(s.modelNumber, 10)
 	}
@@ -165,7 +179,15 @@ func (n modelNames) of(s step) model {
 }
 
 func (r *reader) models() (modelNames, error) {
-	names := modelNames{map[int]model{}, map[int64]model{}}
+	names := modelNames{map[int]model{}, map[int64]model{}, map[string]string{}}
+	for row, err := range r.db.rows("SELECT data FROM executor_metadata") {
+		if err != nil {
+			return names, err
+		}
+		if execution := row.message(0).text(9); execution != "" {
+			names.byExecution[execution] = row.message(0).text(10, 1, 28)
+		}
+	}
 	for row, err := range r.db.rows(smallGenerations) {
 		if err != nil {
 			return names, err
