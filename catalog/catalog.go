@@ -25,6 +25,9 @@ type Catalog struct {
 	// Progress, if set, follows calls that go through many conversations. Like
 	// Warn, it is called on the caller's goroutine.
 	Progress func(done, total int)
+	// RawPrompts makes [Catalog.Read] and [Catalog.Follow] give each prompt as agy
+	// stored it, with the blocks of the wrapper and the host.
+	RawPrompts bool
 }
 
 func (c Catalog) warn(errs ...error) {

@@ -32,7 +32,7 @@ func (c Catalog) Follow(ctx context.Context, id string) iter.Seq2[Item, error] {
 					return
 				}
 				var k key
-				for _, item := range items(steps) {
+				for _, item := range c.items(steps) {
 					previous := k
 					k = key{item.Index, 0, item.Role, item.Time.Unix(), item.Running}
 					if k.index == previous.index && k.role == previous.role {

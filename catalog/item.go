@@ -75,8 +75,19 @@ func (c Catalog) Read(id string) (Transcript, error) {
 			return Transcript{}, err
 		}
 		summary, err := r.summary()
-		return Transcript{summary, items(steps)}, err
+		return Transcript{summary, c.items(steps)}, err
 	})
+}
+
+// items is the function items, with the prompts that c asks for.
+func (c Catalog) items(steps []step) []Item {
+	list := items(steps)
+	for i, item := range list {
+		if c.RawPrompts && item.Role == RoleUser {
+			list[i].Text = stepAt(steps, item.Index).text
+		}
+	}
+	return list
 }
 
 // items turns steps into items. A call stands twice in the steps, in the

@@ -22,6 +22,7 @@ type sessionsShowCmd struct {
 	conversationArg
 	Thinking bool `help:"Include the model's thinking."`
 	Full     bool `help:"Print the whole of long tool calls and results. JSON always has it."`
+	Raw      bool `help:"Print each prompt as agy stored it, with what the wrapper or a host put around it."`
 	Tail     int  `placeholder:"N" help:"Only the last N items."`
 	Follow   bool `short:"f" help:"Go on printing as agy writes. With --json, one item a line."`
 }
@@ -31,6 +32,7 @@ func (c sessionsShowCmd) Run(a *app, sessions *sessionsCmd) error {
 		return exit.Usage.Errorf("--tail: %d is negative", c.Tail)
 	}
 	return sessions.browseOne(a, c.Conversation, func(b *browser, id string) error {
+		b.catalog.RawPrompts = c.Raw
 		t, err := b.transcript(id, c.Thinking)
 		if err != nil {
 			return err
@@ -139,6 +141,10 @@ func (c sessionsShowCmd) item(w io.Writer, screen view.Screen, item catalog.Item
 	case item.Tool != nil:
 		body("  ", c.shortened(toolArguments(item.Tool.Args)), view.Dim)
 		body("  │ ", c.shortened(dedent(item.Tool.Output)), "")
+	case item.Role == catalog.RoleUser && c.Raw:
+		for line := range strings.Lines(text.Harmless(item.Text)) {
+			fmt.Fprintln(w, "  "+strings.TrimSuffix(line, "\n"))
+		}
 	case item.Role == catalog.RoleThinking:
 		body("  ", item.Text, view.Dim)
 	default:
