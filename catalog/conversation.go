@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"math"
 )
 
 // A Conversation is the open database of one conversation. It may not show
 // what agy writes after it was first read: open it again for that. It is not
 // safe for concurrent use.
-type Conversation struct{ db *database }
+type Conversation struct {
+	db *database
+	// reads counts the loops that are using db's connection.
+	reads int
+}
 
 // Open opens a conversation's database. If there is none, the error matches
 // [fs.ErrNotExist]. Damage shows only when the conversation is read.
@@ -21,7 +26,7 @@ func Open(root, id string) (*Conversation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Conversation{db}, nil
+	return &Conversation{db: db}, nil
 }
 
 // Close releases the database.
@@ -30,6 +35,63 @@ func (c *Conversation) Close() error { return c.db.close() }
 // Size returns the database's page count times its page size, in bytes, so
 // that what is still in the write-ahead log counts.
 func (c *Conversation) Size() (int64, error) { return c.db.size() }
+
+// ContextBytes returns the stored size of what the model is still sent: the steps
+// from the latest compaction on. It is never more than [Conversation.Size], which
+// also counts earlier steps and agy's records of its requests.
+func (c *Conversation) ContextBytes() (int64, error) {
+	const sizes = "SELECT idx, length(step_payload), status, iif(step_type = 23, step_payload, NULL) FROM steps ORDER BY idx DESC"
+	var total int64
+	for r, err := range c.newestFirst(sizes) {
+		if err != nil {
+			return 0, err
+		}
+		total += r.int(1)
+		if checkpoint := r.message(3); checkpoint != nil && compacts(r.int(2), checkpoint) {
+			break
+		}
+	}
+	return total, nil
+}
+
+// newestFirst yields the rows of a query whose columns are a step's index, in
+// falling order, two numbers and the step's payload or NULL. If agy has written
+// under the read, what looks like damage may be none, so the read goes on from a
+// new connection.
+func (c *Conversation) newestFirst(query string) iter.Seq2[row, error] {
+	return func(yield func(row, error) bool) {
+		c.reads++
+		defer func() { c.reads-- }()
+		last := int64(math.MaxInt64)
+		read := func() error {
+			for r, err := range c.db.rows(query) {
+				switch {
+				case err != nil:
+					return err
+				case r.int(0) >= last:
+					continue
+				case !r.message(3).wellFormed():
+					return fmt.Errorf("%s: step %d is damaged", c.db.path, r.int(0))
+				}
+				last = r.int(0)
+				if !yield(r, nil) {
+					break
+				}
+			}
+			return nil
+		}
+		err := read()
+		for attempt := 1; err != nil && attempt < readAttempts && c.reads == 1 && c.db.torn(); attempt++ {
+			err = c.db.reopen()
+			if err == nil {
+				err = read()
+			}
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
 
 // backwards selects prompts, replies and checkpoints. The plus keeps SQLite off
 // the index of types, which would make it sort them all.
@@ -53,16 +115,12 @@ func (c *Conversation) Recent() iter.Seq2[Item, error] {
 // of the conversation.
 func (c *Conversation) History() iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		for r, err := range c.db.rows(backwards) {
+		for r, err := range c.newestFirst(backwards) {
 			if err != nil {
 				yield(Item{}, err)
 				return
 			}
 			status, payload := r.int(2), r.message(3)
-			if !payload.wellFormed() {
-				yield(Item{}, fmt.Errorf("%s: step %d is damaged", c.db.path, r.int(0)))
-				return
-			}
 			item := Item{Index: int(r.int(0)), Time: payload.time(5, 1), Running: running(status)}
 			switch r.int(1) {
 			case typeUser:

@@ -240,25 +240,41 @@ func (d *database) size() (int64, error) {
 	return size, nil
 }
 
+// readAttempts is how often a database is read while agy keeps changing it.
+const readAttempts = 3
+
 // withDatabase runs read on the database at path, and again if agy moved its
 // WAL into the file meanwhile, since read may then have seen half of that.
 func withDatabase(path string, read func(*database) error) error {
-	const attempts = 3
 	for attempt := 1; ; attempt++ {
 		d, err := openDatabase(path)
 		if err != nil {
 			return err
 		}
 		err = read(d)
-		torn := d.unlocked && d.changed()
+		torn := (d.unlocked || err != nil) && d.torn()
 		err = errors.Join(err, d.close())
-		if !torn || attempt == attempts {
+		if !torn || attempt == readAttempts {
 			return err
 		}
 	}
 }
 
-func (d *database) changed() bool {
+// torn reports whether agy may have written to the file while d read or copied it.
+func (d *database) torn() bool {
 	info, err := os.Stat(d.path)
-	return err != nil || info.Size() != d.info.Size() || !info.ModTime().Equal(d.info.ModTime())
+	if err != nil || info.Size() != d.info.Size() || !info.ModTime().Equal(d.info.ModTime()) {
+		return true
+	}
+	return d.unlocked && d.hasWAL() // A write may be under way.
+}
+
+// reopen drops the connection, so that the next query sees the files as they are then.
+func (d *database) reopen() error {
+	info, err := regular(d.path)
+	if err != nil {
+		return err
+	}
+	d.info = info
+	return d.close()
 }

@@ -12,7 +12,8 @@ import (
 type State struct {
 	// Target is what [Store.Resolve] returned.
 	Target
-	// Stored says that agy has the conversation, and Bytes is its size.
+	// Stored says that agy has the conversation, and Bytes is the size of what
+	// its model is still sent.
 	Stored bool
 	Bytes  int64
 	// Empty says that it is stored without a message.

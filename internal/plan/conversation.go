@@ -60,7 +60,7 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 		state.Empty = target.Previous != "" && c.stored.empty()
 		state.Diverged = in.Diverges(c.stored.past())
 		if limits.MaxBytes > 0 {
-			state.Bytes = c.stored.size()
+			state.Bytes = c.stored.size(limits.MaxBytes)
 		}
 	}
 	choice, err := session.Choose(ref, state, limits)

@@ -41,11 +41,16 @@ func (s *stored) check(err error) {
 	}
 }
 
-func (s *stored) size() int64 {
+// size returns the bytes that count against limit. A database that is within it as
+// a whole is not measured more closely.
+func (s *stored) size(limit int64) int64 {
 	if s.open() == nil {
 		return 0
 	}
 	size, err := s.db.Size()
+	if err != nil || size > limit {
+		size, err = s.db.ContextBytes()
+	}
 	s.check(err)
 	return size
 }

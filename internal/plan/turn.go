@@ -14,7 +14,6 @@ import (
 	"agy-wrap/internal/settings"
 	"agy-wrap/mcpbridge"
 	"agy-wrap/session"
-	"agy-wrap/strip"
 )
 
 // A Plan is how agy is to be run for a turn.
@@ -71,7 +70,8 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 	}
 
 	s := *spec.Settings
-	openClaw := spec.Env.Get("OPENCLAW_CLI") != "" || strip.HasBlocks(in.Message)
+	// The prompt has no say in this, since anyone can paste OpenClaw's blocks.
+	openClaw := spec.Env.Get("OPENCLAW_CLI") != ""
 	if openClaw {
 		s.UseOpenClawDefaults()
 	}
