@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"modernc.org/sqlite"
+
+	"agy-wrap/internal/stage"
 )
 
 // A database is one of agy's SQLite files, read without leaving a trace. It
@@ -27,7 +29,9 @@ type database struct {
 	// unlocked is set when conn takes no locks, so that a writer could change
 	// pages under it.
 	unlocked bool
-	copyDir  string
+	// copyDir, if set, holds the copy that conn reads, until removeCopy is called.
+	copyDir    string
+	removeCopy func() error
 }
 
 func openDatabase(path string) (*database, error) {
@@ -80,7 +84,7 @@ func (d *database) connect() (err error) {
 // connectToCopy serves a WAL whose index is missing or unusable. SQLite has to
 // write a new index, which it may not do in agy's folder.
 func (d *database) connectToCopy() (err error) {
-	d.copyDir, err = os.MkdirTemp("", "agy-wrap-db-")
+	d.copyDir, d.removeCopy, err = stage.CopyFolder()
 	if err != nil {
 		return err
 	}
@@ -124,7 +128,7 @@ func (d *database) close() error {
 		err = d.conn.Close()
 	}
 	if d.copyDir != "" {
-		err = errors.Join(err, os.RemoveAll(d.copyDir))
+		err = errors.Join(err, d.removeCopy())
 	}
 	d.conn, d.copyDir, d.unlocked = nil, "", false
 	return err

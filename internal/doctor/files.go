@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/cli/view"
@@ -76,6 +78,12 @@ func (e Exam) leftovers() (checks []Check) {
 	if folders := stage.Leftovers(stage.Ledger(e.Env.StateDir())); len(folders) > 0 {
 		checks = append(checks, Warn.found("killed runs left %s: %s", view.Counted(len(folders), "staged folder"), some(folders)).fix(sweep))
 	}
+	if paths := stage.TempLeftovers(os.TempDir(), 0); len(paths) > 0 {
+		checks = append(checks, Warn.found("killed processes left the text of conversations in %s", some(paths)).fix(sweep))
+	}
+	if locks := strayLocks(e.Env.StateDir()); len(locks) > 0 {
+		checks = append(checks, Warn.found("an earlier release left the lock files of forgotten sessions: %s", some(locks)).fix("delete them"))
+	}
 	if path := e.home().MCPConfig(); path != "" && (mcpbridge.File{Path: path}).Abandoned() {
 		checks = append(checks, Warn.found("a killed run in direct mode left its servers, and any tokens of theirs, in %s", path).fix(sweep))
 	}
@@ -83,6 +91,24 @@ func (e Exam) leftovers() (checks []Check) {
 		return []Check{OK.found("no killed run has left anything")}
 	}
 	return checks
+}
+
+// strayLocks lists the lock files, one for each name and link, that the first release
+// kept when it removed their records.
+func strayLocks(stateDir string) (paths []string) {
+	if stateDir == "" {
+		return nil
+	}
+	for _, folder := range []string{"names", "links"} {
+		locks, _ := fs.Glob(os.DirFS(stateDir), folder+"/*.lock")
+		for _, lock := range locks {
+			path := filepath.Join(stateDir, lock)
+			if existing(strings.TrimSuffix(path, ".lock")+".json") == "" {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // existing returns path, or "" if there is no such file.

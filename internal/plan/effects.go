@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/stage"
@@ -24,6 +26,31 @@ func (e sweepFolders) Describe() note.Change {
 
 func (e sweepFolders) Apply(context.Context, *effect.Run) error {
 	stage.Sweep(e.ledger)
+	return nil
+}
+
+// sweepTemp removes the copies and transcripts that killed processes left in the
+// temporary folder. mostNames is as for [stage.TempLeftovers].
+type sweepTemp struct{ mostNames int }
+
+// tempSweep keeps a crowded temporary folder from slowing down a turn.
+func tempSweep(kind agy.Kind) sweepTemp {
+	if kind == agy.PassThrough {
+		return sweepTemp{}
+	}
+	return sweepTemp{mostNames: 256}
+}
+
+func (e sweepTemp) Describe() note.Change {
+	paths := stage.TempLeftovers(os.TempDir(), e.mostNames)
+	if len(paths) == 0 {
+		return note.Change{}
+	}
+	return note.Change{What: "remove " + strings.Join(paths, ", "), Why: "left by a process that was killed"}
+}
+
+func (e sweepTemp) Apply(context.Context, *effect.Run) error {
+	stage.SweepTemp(os.TempDir(), e.mostNames)
 	return nil
 }
 

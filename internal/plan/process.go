@@ -41,7 +41,7 @@ func Process(c Call, in prompt.Input, later *probe.Later, notes *note.List) (Spe
 	if c.cameBack() {
 		return spec, nil
 	}
-	spec.Effects = []effect.Effect{sweepFolders{stage.Ledger(c.Env.StateDir())}}
+	spec.Effects = []effect.Effect{sweepFolders{stage.Ledger(c.Env.StateDir())}, tempSweep(c.Kind)}
 	if path := c.home.MCPConfig(); path != "" {
 		spec.Effects = append(spec.Effects, mcp.Sweep{File: mcpbridge.File{Path: path}})
 	}

@@ -1,5 +1,5 @@
 // Package stage keeps the private folder through which one run hands files to
-// agy, and sweeps the folders that killed runs left.
+// agy, and sweeps what killed runs left.
 package stage
 
 import (

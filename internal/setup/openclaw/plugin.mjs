@@ -38,9 +38,10 @@ function transcript(messages) {
     .filter(({ content }) => typeof content === "string" && content.trim() !== "");
 }
 
-// beginRun names the file for the transcript of the run that is being prepared.
+// beginRun names the file for the transcript of the run that is being prepared. By
+// the process id in it, agy-wrap can sweep the file if this gateway is killed.
 function beginRun(config) {
-  const file = join(tmpdir(), `agy-wrap-messages-${randomUUID()}.json`);
+  const file = join(tmpdir(), `agy-wrap-messages-${process.pid}.${randomUUID()}.json`);
   runs.enterWith({ file });
   return { ...config, args: [...config.args, MESSAGES + file], resumeArgs: [...config.resumeArgs, MESSAGES + file] };
 }
