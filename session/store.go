@@ -148,19 +148,15 @@ func (s Store) Bind(ref Ref, target Target) error {
 	return nil
 }
 
-// Claim waits until no other process is starting a conversation for ref, and
-// keeps others waiting until release is called or this process ends. Resolve
-// ref again afterwards: the process before may have bound it.
+// Claim waits until nobody else has claimed ref, and keeps others waiting until
+// release is called or this process ends. Resolve ref again afterwards: the holder
+// before may have bound it.
 func (s Store) Claim(ref Ref, wait time.Duration) (release func(), err error) {
 	path, err := s.path(ref)
 	if err != nil {
 		return nil, err
 	}
-	lock, err := safefile.Acquire(strings.TrimSuffix(path, ".json")+".lock", wait)
-	if err != nil {
-		return nil, err
-	}
-	return lock.Release, nil
+	return safefile.AcquireKey(filepath.Join(s.Dir, "claims-v1"), filepath.Base(path), wait)
 }
 
 // Forget drops a name and reports whether it was in use. The conversation stays.
@@ -180,6 +176,8 @@ func (s Store) Unlink(id string) error {
 func (s Store) remove(ref Ref) (bool, error) {
 	path, err := s.path(ref)
 	if err == nil {
+		// The first release kept a lock file beside each record.
+		_ = os.Remove(strings.TrimSuffix(path, ".json") + ".lock")
 		err = os.Remove(path)
 	}
 	if absent(err) {

@@ -14,14 +14,33 @@ import (
 )
 
 // A Binding makes Ref lead to the conversation that agy starts. Whoever carries it
-// out must hold the store's claim on Ref, and have planned under that claim.
+// out must hold the run's [Claims], and have planned under them.
 type Binding struct {
 	Store session.Store
 	Ref   session.Ref
 	// Current is where Ref leads now, and Previous what the new conversation replaces.
 	Current, Previous string
-	// Root is agy's data folder.
-	Root string
+}
+
+// Claims returns what a run must claim in the store of sessions before [Turn] plans
+// it, and hold until its agy ends: its session name or conversation id, and then the
+// conversation which that leads to. Runs on one conversation thus take turns, and
+// each is planned on all that came before it.
+func Claims(spec Spec, in prompt.Input) []session.Ref {
+	if !spec.Kind.Prints() || !startsModel(spec, in) || spec.Grant.PrivateAgent {
+		return nil
+	}
+	ref := chooseRef(spec, spec.args.Clone(), new(note.List))
+	// An outer wrapper may hold this very id, if its agy is a script that calls us.
+	nested := spec.Env.Get(agy.TrailVariable) != ""
+	if ref == (session.Ref{}) || (nested && ref.Name == "") {
+		return nil
+	}
+	target, _ := session.Store{Dir: spec.Env.StateDir()}.Resolve(ref) // Turn reports a failure.
+	if target.ID == "" || target.ID == ref.ID {
+		return []session.Ref{ref}
+	}
+	return []session.Ref{ref, {ID: target.ID}}
 }
 
 // A conversation is the one that a turn goes to.
@@ -93,7 +112,7 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 		c.stored = nil
 	}
 	if choice.Bind {
-		c.binding = &Binding{Store: store, Ref: ref, Current: target.ID, Previous: choice.Previous, Root: spec.home.Data}
+		c.binding = &Binding{Store: store, Ref: ref, Current: target.ID, Previous: choice.Previous}
 	}
 	if target.ID == "" && spec.Kind == agy.Interactive {
 		notes.Warnf("session %q stays unnamed: only a run with a prompt tells its conversation's id", ref.Name)

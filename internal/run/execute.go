@@ -8,6 +8,7 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/launch"
+	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/turn"
 )
 
@@ -20,6 +21,7 @@ func (j *Job) Execute(ctx context.Context, stdout, stderr io.Writer) (launch.Sta
 	case err != nil:
 		return launch.Status{}, err
 	case !j.plan.Supervise:
+		safefile.KeepKeysOnExec() // The claims on the conversation last until agy ends.
 		return launch.Status{}, launch.Exec(j.plan.Command)
 	case j.plan.Watch == nil:
 		return launch.Supervise().Run(j.plan.Command)

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/plan/effect"
@@ -32,7 +31,7 @@ func (j *Job) follow(ctx context.Context, runner *turn.Runner, out output) (turn
 	t.Command = j.plan.Command
 	summary := turn.Summary{Check: t.Check, Stream: t.Stream, PromptOnStdin: t.Prompt != nil, InBand: w.InBand}
 	if j.plan.Binding != nil {
-		out = &binder{output: out, binding: *j.plan.Binding, done: j.Close}
+		out = &binder{output: out, binding: *j.plan.Binding}
 	}
 
 	retries := 0
@@ -118,15 +117,11 @@ func (h *holder) release() {
 	h.holding, h.held = false, nil
 }
 
-// A binder stores the id of a new conversation before the caller learns it. It calls
-// done once that conversation has a database for the next run to find.
+// A binder stores the id of a new conversation before the caller learns it.
 type binder struct {
 	output
 	binding plan.Binding
-	done    func()
-
-	id     string
-	stored bool
+	id      string
 }
 
 func (b *binder) Pass(line agy.Line) {
@@ -150,8 +145,4 @@ func (b *binder) bind(id string) {
 		}
 	}
 	b.id = cmp.Or(b.id, id)
-	if !b.stored && catalog.Exists(b.binding.Root, b.id) {
-		b.stored = true
-		b.done()
-	}
 }

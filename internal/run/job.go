@@ -3,13 +3,9 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/probe"
@@ -18,8 +14,8 @@ import (
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
-	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
+	"agy-wrap/session"
 )
 
 // A Job is a run that is planned and has not begun. Close it, unless it execs.
@@ -29,8 +25,7 @@ type Job struct {
 	plan    plan.Plan
 	changes []note.Change
 	warn    func(message string)
-	// unclaim, if set, lets other runs have the plan's binding.
-	unclaim func()
+	claims  claims
 }
 
 // Prepare plans a run. warn is told of each convenience that fails, then and later.
@@ -50,8 +45,7 @@ func Prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, warn func
 }
 
 // prepare plans until the plan lacks nothing. A plan may turn out to need an answer
-// from agy, or the claim on a session; each is fetched, and the plan made again.
-// Nearly every run needs neither.
+// from agy; that is fetched, and the plan made again. Nearly every run needs none.
 func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, notes *note.List) error {
 	call, err := plan.Identify(in, notes)
 	if err != nil {
@@ -70,18 +64,12 @@ func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, 
 	later := new(probe.Later)
 	for {
 		attempt := note.List{Changes: slices.Clip(notes.Changes), Warnings: slices.Clip(notes.Warnings)}
-		j.plan, err = planOnce(call, input, later, &attempt)
+		j.plan, err = j.planOnce(ctx, call, input, later, &attempt)
 		switch {
 		case later.Open() && !dryRun:
 			later.Ask(ctx, call.Prober(j.warn))
 			err = context.Cause(ctx)
-		case err == nil && j.plan.Binding != nil && j.unclaim == nil && !dryRun:
-			// A parallel run may be starting the same conversation.
-			err = j.claim(ctx, j.plan.Binding)
 		default:
-			if j.plan.Binding == nil {
-				j.Close()
-			}
 			*notes = attempt
 			return err
 		}
@@ -91,41 +79,28 @@ func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, 
 	}
 }
 
-func planOnce(call plan.Call, input prompt.Input, later *probe.Later, notes *note.List) (plan.Plan, error) {
+// planOnce waits for the run's turn on its conversation, and plans it then.
+func (j *Job) planOnce(ctx context.Context, call plan.Call, input prompt.Input, later *probe.Later, notes *note.List) (plan.Plan, error) {
 	spec, err := plan.Process(call, input, later, notes)
 	if err != nil {
 		return plan.Plan{}, err
 	}
-	return plan.Turn(spec, input, notes)
+	if call.Settings.DryRun == "off" {
+		wanted := func() []session.Ref { return plan.Claims(spec, input) }
+		if err := j.claims.take(ctx, session.Store{Dir: call.Env.StateDir()}, wanted, j.warn); err != nil {
+			return plan.Plan{}, err
+		}
+	}
+	p, err := plan.Turn(spec, input, notes)
+	// Unclaimed, parallel first runs of a name would each start a conversation.
+	if b := p.Binding; b != nil && b.Ref.Name != "" && j.claims.failure != nil {
+		return plan.Plan{}, exit.Failed.Errorf("cannot start a conversation for %q: %w", b.Ref.Name, j.claims.failure)
+	}
+	return p, err
 }
 
-func (j *Job) claim(ctx context.Context, b *plan.Binding) error {
-	name := cmp.Or(b.Ref.Name, b.Ref.ID)
-	wait := effect.Wait{
-		Busy: safefile.ErrBusy, Quiet: 30 * time.Second, Long: 10 * time.Minute,
-		Notice: fmt.Sprintf("waiting for another run to start the conversation for %q", name),
-	}
-	err := wait.For(ctx, j.warn, func(limit time.Duration) (err error) {
-		j.unclaim, err = b.Store.Claim(b.Ref, limit)
-		return err
-	})
-	switch {
-	case err == nil:
-		return nil
-	case b.Ref.Name != "" || errors.Is(err, safefile.ErrBusy):
-		return exit.Failed.Errorf("cannot start a conversation for %q: %w", name, err)
-	}
-	j.unclaim = func() {} // Storing the link will fail too, and say so.
-	return nil
-}
-
-// Close gives up the job's claim on a session.
-func (j *Job) Close() {
-	if j.unclaim != nil {
-		j.unclaim()
-		j.unclaim = nil
-	}
-}
+// Close lets the next run have the job's conversation.
+func (j *Job) Close() { j.claims.release() }
 
 // begin applies the plan's effects. The caller must end the run that it returns,
 // even beside an error.

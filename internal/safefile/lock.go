@@ -19,24 +19,33 @@ type Lock struct{ file *os.File }
 // Acquire locks the file at path, creating it and its folder if need be. It
 // waits for at most wait; with 0 it tries once.
 func Acquire(path string, wait time.Duration) (*Lock, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	f, err := openLockFile(path)
 	if err != nil {
 		return nil, err
 	}
-	// Polling, because a blocking lock cannot be given a deadline.
+	if err := whileBusy(wait, func() error { return tryLock(f) }); err != nil {
+		_ = f.Close()
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return &Lock{f}, nil
+}
+
+func openLockFile(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+}
+
+// whileBusy calls try until it returns anything but ErrBusy, or wait is over. It
+// polls, because a blocking lock cannot be given a deadline.
+func whileBusy(wait time.Duration, try func() error) error {
 	const longestPause = 20 * time.Millisecond
 	deadline := time.Now().Add(wait)
 	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
-		err := tryLock(f)
-		if err == nil {
-			return &Lock{f}, nil
-		}
+		err := try()
 		if !errors.Is(err, ErrBusy) || !time.Now().Before(deadline) {
-			_ = f.Close()
-			return nil, fmt.Errorf("lock %s: %w", path, err)
+			return err
 		}
 		time.Sleep(pause)
 	}
