@@ -29,7 +29,6 @@ const (
 // CopyFolder makes a private folder for the copy of a database. [SweepTemp] spares
 // it for as long as this process lives.
 func CopyFolder() (dir string, remove func() error, err error) {
-	SweepTemp(os.TempDir(), 0)
 	dir, err = os.MkdirTemp("", copyPrefix)
 	if err != nil {
 		return "", nil, err
