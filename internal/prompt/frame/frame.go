@@ -16,6 +16,7 @@ package frame
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"agy-wrap/internal/text"
@@ -69,6 +70,20 @@ func ascii(s string) []byte {
 	return kept
 }
 
+// ofFirstRelease reports whether the first release wrote b under tag. It hashed the
+// whole body, so once agy has removed characters only its opening words tell.
+func (b Block) ofFirstRelease(tag string) bool {
+	whole := b.tag([]byte(b.Body))
+	openings := []string{
+		"These are your standing instructions for this conversation. They replace",
+		"This continues an earlier conversation that grew too large to resume.",
+		"You are the model behind an application that runs tools for you.",
+		"(v1 messages=", "Each message here begins with [",
+	}
+	opensBody := func(words string) bool { return strings.HasPrefix(b.Body, words) }
+	return tag == whole || (len(tag) == len(whole) && slices.ContainsFunc(openings, opensBody))
+}
+
 // Guard returns the block that [Join] puts directly before message, or "". It tells
 // the model and [Split] that the rest is the user's. A message needs it if one of
 // its lines opens like a block, as it is or once agy has removed characters.
@@ -102,8 +117,7 @@ func Split(prompt string) (blocks []Block, message string) {
 		body, rest, closed := strings.Cut(rest, "\n</"+tag)
 		kind, _, _ := strings.Cut(header[len(opening):], " ")
 		b := Block{Kind(kind), body}
-		// The first release hashed the whole body.
-		if !closed || (tag != b.tag(ascii(body)) && tag != b.tag([]byte(body))) {
+		if !closed || (tag != b.tag(ascii(body)) && !b.ofFirstRelease(tag)) {
 			break
 		}
 		prompt = strings.TrimPrefix(rest, "\n\n")

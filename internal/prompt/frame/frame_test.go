@@ -76,3 +76,12 @@ func TestAMessageNeverPassesForBlocks(t *testing.T) {
 		t.Errorf("a mention got %q", got)
 	}
 }
+
+func TestFirstReleasesBlockIsReadWithCharactersRemoved(t *testing.T) {
+	b := Block{Instructions, "These are your standing instructions for this conversation. They replace any.\n\nSign with 👩\u200d💻."}
+	tag := b.tag([]byte(b.Body))
+	blocks, message := Split(text.Comparable("<" + tag + "\n" + b.Body + "\n</" + tag + "\n\nhello"))
+	if !slices.Equal(blocks, []Block{{Instructions, text.Comparable(b.Body)}}) || message != "hello" {
+		t.Errorf("got %q and %q", blocks, message)
+	}
+}
