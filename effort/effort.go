@@ -19,7 +19,7 @@ import (
 
 // A Request is what a host asked for. Every field may be empty.
 type Request struct {
-	// Model is an id, a family, a display label or an alias.
+	// Model is an id, a family, a display label, an alias, or a row of `agy models`.
 	Model string
 	// Effort is the value of --effort, and Thinking a level from elsewhere that
 	// counts only without it. Both take the names of [HostLevels].
@@ -38,7 +38,8 @@ type Result struct {
 	Model, Effort string
 	// Changes explains where the pair differs from what was asked for.
 	Changes []Change
-	// Warning, if not empty, says why agy may still refuse the model.
+	// Warning, if not empty, says why agy may still refuse the model, or that it
+	// runs at another level than its name asks for.
 	Warning string
 }
 
@@ -69,13 +70,17 @@ func Resolve(req Request, agy Agy) (Result, error) {
 		r.savedModel()
 		return r.result(), nil
 	}
+	name := idOfRow(req.Model)
+	if name != req.Model {
+		r.modelWhy = append(r.modelWhy, "agy takes only the id from a row of its list")
+	}
 	var err error
-	r.model, err = expand(req.Model, req.Aliases)
+	r.model, err = expand(name, req.Aliases)
 	if err != nil {
 		return Result{}, err
 	}
-	if r.model != req.Model {
-		r.modelWhy = append(r.modelWhy, fmt.Sprintf("%s is your alias for %s", req.Model, r.model))
+	if r.model != name {
+		r.modelWhy = append(r.modelWhy, fmt.Sprintf("%s is your alias for %s", name, r.model))
 	}
 	base, named := cutLevel(r.model)
 	if named != "" {
@@ -99,6 +104,7 @@ type resolver struct {
 	modelWhy  []string
 	effort    Level
 	effortWhy string
+	warning   string
 }
 
 // namedLevel handles a model whose name ends in a level, which it keeps.
@@ -119,6 +125,7 @@ func (r *resolver) namedLevel(base string, named Level) {
 		r.explain(base, f)
 		r.setModel(r.rowName(f, ""), f.ID+" has no levels")
 		r.effortWhy = f.ID + " has no levels"
+		r.warnOfLevel(named, r.effortWhy)
 		return
 	default:
 		level := nearest(named, f.Levels, r.req.TieUp)
@@ -129,6 +136,7 @@ func (r *resolver) namedLevel(base string, named Level) {
 		r.model = r.rowName(f, level)
 		if level != named {
 			r.modelWhy = append(r.modelWhy, hasOnly(f))
+			r.warnOfLevel(named, hasOnly(f))
 		}
 		named = level
 	}
@@ -138,6 +146,10 @@ func (r *resolver) namedLevel(base string, named Level) {
 	if r.req.Effort == string(named) && !isLabel(r.model) && !r.cachedVersion().Lacks(flagFeature(named)) && (named.rank() <= High.rank() || r.version.Known()) {
 		r.effort = named
 	}
+}
+
+func (r *resolver) warnOfLevel(named Level, why string) {
+	r.warning = fmt.Sprintf("the model %q asks for the level %s, but %s; running %s", r.req.Model, named, why, r.model)
 }
 
 // family handles a model whose name has no level.
@@ -259,7 +271,7 @@ func (r *resolver) setEffort(level Level, clamped string) {
 func hasOnly(f *Family) string { return f.ID + " has only " + joinLevels(f.Levels) }
 
 func (r *resolver) result() Result {
-	res := Result{Model: r.model, Effort: string(r.effort)}
+	res := Result{Model: r.model, Effort: string(r.effort), Warning: r.warning}
 	if res.Model != r.req.Model {
 		why := cmp.Or(strings.Join(slices.Compact(r.modelWhy), "; "), "that is agy's name for it")
 		res.Changes = append(res.Changes, Change{describe("--model", r.req.Model, res.Model), why})

@@ -101,6 +101,16 @@ func parseRow(line string) Model {
 	return Model{}
 }
 
+// idOfRow returns the id in a whole row of `agy models`, and any other name as it is.
+func idOfRow(name string) string {
+	id := parseRow(strings.TrimSpace(name)).ID
+	// Two blanks may also be a slip within a label.
+	if id == "" || (!strings.Contains(name, "\t") && !spelledAsID(id)) {
+		return name
+	}
+	return id
+}
+
 func looksLikeID(s string) bool {
 	alphanumeric := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	first, _ := utf8.DecodeRuneInString(s)
