@@ -20,8 +20,8 @@ type Completion struct {
 	Conversation string
 	Stream       bool
 	UsageChunk   bool
-	// Tools makes the reply's tool call tags count.
-	Tools bool
+	// Tools are those whose tags in the reply count as calls.
+	Tools []Tool
 
 	id       string
 	started  bool
@@ -86,7 +86,8 @@ type usage struct {
 // Text takes the next piece of the model's reply.
 func (c *Completion) Text(piece string) {
 	var calls []Call
-	if c.Tools {
+	if len(c.Tools) > 0 {
+		c.splitter.Tools = c.Tools
 		piece, calls = c.splitter.Feed(piece)
 	}
 	c.add(piece, calls)

@@ -112,13 +112,18 @@ func turns(past iter.Seq[Step]) iter.Seq[turn] {
 // which hosts trim and join in ways of their own.
 func squeeze(s string) string { return strings.Join(strings.Fields(text.Comparable(s)), "") }
 
-// identity is equal for a reply and the host's record of it.
+// identity is equal for a reply and the host's record of it, whichever of the
+// reply's tags were taken for calls and whichever for text.
 func identity(content string, calls []Call) string {
-	parts := []string{squeeze(content)}
-	for _, c := range calls {
-		parts = append(parts, c.Name, text.Comparable(canonical(c.Arguments)))
+	s := Splitter{lenient: true}
+	content, tagged := s.Feed(content)
+	rest, last, _ := s.Close() // A call that was cut off is in no record.
+	var parts []string
+	for _, c := range slices.Concat(calls, tagged, last) {
+		parts = append(parts, c.Name+" "+text.Comparable(canonical(c.Arguments)))
 	}
-	return strings.Join(parts, " ")
+	slices.Sort(parts)
+	return strings.Join(append(parts, squeeze(content+rest)), " ")
 }
 
 // replies returns the identities that the host's record of the reply may have.
@@ -127,11 +132,7 @@ func (t turn) replies() []string {
 		return nil
 	}
 	whole := strings.Join(t.steps, "\n")
-	ids := []string{identity(whole, nil), identity(t.steps[len(t.steps)-1], nil)}
-	var s Splitter
-	content, calls := s.Feed(whole)
-	rest, last, _ := s.Close() // A call that was cut off is in no record.
-	return append(ids, identity(content+rest, append(calls, last...)))
+	return []string{identity(whole, nil), identity(t.steps[len(t.steps)-1], nil)}
 }
 
 func (m Message) isReply(ids []string) bool {

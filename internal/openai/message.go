@@ -42,18 +42,35 @@ func (w wireCall) call() Call {
 	return Call{ID: id, Name: w.Name, Arguments: cmp.Or(strings.TrimSpace(arguments), "{}")}
 }
 
-func (r *Request) readMessages(raw []json.RawMessage) error {
+func (r *Request) readMessages(wire *wireRequest) error {
 	var instructions []string
+	instruct := func(m Message) {
+		if text := strings.TrimSpace(m.Text); text != "" {
+			instructions = append(instructions, text)
+		}
+		if len(m.Images) > 0 {
+			r.addUnread("an image in the instructions")
+		}
+	}
+	for _, member := range []struct {
+		name    string
+		content json.RawMessage
+	}{{"system", wire.System}, {"instructions", wire.Instructions}} {
+		var m Message
+		if err := m.readContent(member.content); err != nil {
+			return fmt.Errorf("%q is read as a message's content: %w", member.name, err)
+		}
+		instruct(m)
+	}
 	calls := map[string]Call{}
-	for i, data := range raw {
+	for i, data := range wire.Messages {
 		m, err := readMessage(data)
 		if err != nil {
 			return fmt.Errorf("message %d: %w", i+1, err)
 		}
+		r.noteUnread(data, membersOf(m.Role), " of a message")
 		if m.Role == system {
-			if text := strings.TrimSpace(m.Text); text != "" {
-				instructions = append(instructions, text)
-			}
+			instruct(m)
 			continue
 		}
 		for _, c := range m.Calls {

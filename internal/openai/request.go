@@ -30,7 +30,8 @@ type Request struct {
 	Stream bool
 	// UsageChunk asks for a stream's usage in a chunk of its own.
 	UsageChunk bool
-	// Instructions is the system and developer messages.
+	// Instructions is a top-level "system" or "instructions", then the system and
+	// developer messages.
 	Instructions string
 	// Messages is all the others.
 	Messages []Message
@@ -38,6 +39,9 @@ type Request struct {
 	Tools []Tool
 	// HostTools reports that the request lists tools, so that agy must run none.
 	HostTools bool
+
+	// Unread names the parts of the request that could change an answer and are not passed on.
+	Unread []string
 
 	// rules is tool_choice and its like, as sentences for the model.
 	rules []string
@@ -86,13 +90,15 @@ type wireRequest struct {
 	StreamOptions   struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
-	N              int
-	Messages       []json.RawMessage
-	Tools          []wireTool
-	Functions      []Tool
-	ToolChoice     json.RawMessage `json:"tool_choice"`
-	Parallel       *bool           `json:"parallel_tool_calls"`
-	ResponseFormat struct {
+	N                    int
+	Messages             []json.RawMessage
+	System, Instructions json.RawMessage
+	Tools                []json.RawMessage
+	FunctionCall         json.RawMessage `json:"function_call"`
+	Functions            []Tool
+	ToolChoice           json.RawMessage `json:"tool_choice"`
+	Parallel             *bool           `json:"parallel_tool_calls"`
+	ResponseFormat       struct {
 		Type       string
 		JSONSchema struct{ Schema json.RawMessage } `json:"json_schema"`
 	} `json:"response_format"`
@@ -145,24 +151,38 @@ func Parse(body string) (*Request, error) {
 		Model: strings.TrimSpace(wire.Model), Effort: keyword(wire.ReasoningEffort),
 		Stream: wire.Stream, UsageChunk: wire.StreamOptions.IncludeUsage,
 	}
-	if err := r.readMessages(wire.Messages); err != nil {
+	if start[0] == '{' {
+		r.noteUnread(data, requestMembers, "")
+	}
+	if err := r.readMessages(&wire); err != nil {
 		return nil, err
 	}
 	if err := r.readTools(&wire); err != nil {
 		return nil, err
 	}
-	if format := keyword(wire.ResponseFormat.Type); strings.HasPrefix(format, "json") {
+	format := keyword(wire.ResponseFormat.Type)
+	if strings.HasPrefix(format, "json") {
 		r.rules = append(r.rules, "Give your final answer as one JSON value, with no other text and no code fence.")
 		if schema := wire.ResponseFormat.JSONSchema.Schema; schema != nil {
 			r.rules = append(r.rules, "It must fit this JSON Schema: "+encode(schema))
 		}
+	} else if format != "" && format != "text" {
+		r.addUnread(fmt.Sprintf(`"response_format" of the type %.40q`, format))
 	}
 	return r, nil
 }
 
 func (r *Request) readTools(wire *wireRequest) error {
 	r.Tools = wire.Functions
-	for i, t := range wire.Tools {
+	for i, data := range wire.Tools {
+		var t wireTool
+		if err := json.Unmarshal(data, &t); err != nil {
+			return fmt.Errorf("tool %d: %w", i+1, explain(err, data))
+		}
+		var nested struct{ Function json.RawMessage }
+		_ = json.Unmarshal(data, &nested) // It has just been decoded.
+		r.noteUnread(data, toolMembers, " of a tool")
+		r.noteUnread(nested.Function, toolMembers, " of a tool")
 		if kind := keyword(t.Type); kind != "" && kind != "function" {
 			return fmt.Errorf(`tool %d has the type %.40q; only "function" is supported`, i+1, t.Type)
 		}
@@ -176,6 +196,9 @@ func (r *Request) readTools(wire *wireRequest) error {
 	}
 	r.HostTools = len(r.Tools) > 0
 
+	if wire.ToolChoice == nil || string(wire.ToolChoice) == "null" {
+		wire.ToolChoice = wire.FunctionCall // Its older name.
+	}
 	var choice string
 	var named wireTool
 	if wire.ToolChoice != nil && json.Unmarshal(wire.ToolChoice, &choice) != nil {

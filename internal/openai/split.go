@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agy-wrap/internal/rawjson"
@@ -17,10 +18,21 @@ const (
 )
 
 // A Splitter parts a model's reply into text and tool calls while it streams.
-// How the reply is cut into deltas makes no difference. Tags in Markdown code,
-// or with no JSON behind them, are text. The zero value is ready to use.
+// How the reply is cut into deltas makes no difference.
+//
+// A tag is a call only if it begins a line or follows a finished sentence, has JSON
+// behind it that names one of Tools, and has nothing but other calls after it on its
+// line. In Markdown code or a quotation it is text.
 type Splitter struct {
+	Tools []Tool
+	// lenient takes every well-formed tag outside fences and code spans for a call,
+	// and never fails. It is for comparing replies, whatever was offered at the time.
+	lenient bool
+
 	code markdown
+	// closed holds the whole tags, each with the blanks after it, that wait for the
+	// end of their line.
+	closed [][]byte
 	// held is what may become a tag, or the call so far with its tag.
 	held   []byte
 	inCall bool
@@ -35,8 +47,8 @@ type Splitter struct {
 }
 
 // CheckCalls fails if a whole reply has a tool call that cannot be used.
-func CheckCalls(reply string) error {
-	var s Splitter
+func CheckCalls(reply string, tools []Tool) error {
+	s := Splitter{Tools: tools}
 	s.Feed(reply)
 	_, _, err := s.Close()
 	return err
@@ -52,6 +64,7 @@ func (s *Splitter) Feed(delta string) (text string, calls []Call) {
 
 // Close returns what was held back, and an error if a call was unusable.
 func (s *Splitter) Close() (text string, calls []Call, err error) {
+	s.settle()
 	switch {
 	case s.err != nil:
 	case s.inCall:
@@ -60,8 +73,9 @@ func (s *Splitter) Close() (text string, calls []Call, err error) {
 		if i := bytes.LastIndexByte(body, '<'); i >= 0 && strings.HasPrefix(closeTag, string(bytes.TrimSpace(body[i:]))) {
 			body = body[:i]
 		}
-		s.finish(body)
-		if s.err != nil {
+		if json.Valid(body) {
+			s.finish(s.held, body)
+		} else {
 			s.err = errors.New("the model's reply ends in the middle of a tool call")
 		}
 	default:
@@ -83,23 +97,26 @@ func (s *Splitter) drain() (string, []Call) {
 
 func (s *Splitter) step(c byte) {
 	n := len(s.held)
+	afterCall := n == 0 && len(s.closed) > 0
 	switch {
 	case s.inCall:
-		s.held = append(s.held, c)
-		s.json.Step(c)
-		if !s.json.InString() && c == '>' && bytes.HasSuffix(s.held, []byte(closeTag)) {
-			s.finish(s.held[len(openTag) : n+1-len(closeTag)])
-		} else if n >= maxCallBytes {
-			s.err = fmt.Errorf("the model's tool call is over the limit of %d bytes", maxCallBytes)
-		}
+		s.stepInCall(c)
 	case n >= len(openTag) && (c == '{' || isSpace(c)):
-		s.held, s.inCall = append(s.held, c), c == '{'
-	case 0 < n && n < len(openTag) && c == openTag[n]:
 		s.held = append(s.held, c)
+		s.inCall = c == '{'
+	case (0 < n && n < len(openTag) && c == openTag[n]) || (afterCall && c == '<'):
+		s.held = append(s.held, c)
+	case afterCall && c == '\n':
+		s.settle()
+		s.pass([]byte{c})
+	case afterCall && isSpace(c):
+		last := len(s.closed) - 1
+		s.closed[last] = append(s.closed[last], c)
 	default:
 		s.release()
+		mayOpen := c == '<' && (s.lenient || s.code.betweenSentences())
 		inCode := s.code.step(c)
-		if !inCode && c == '<' {
+		if mayOpen && !inCode {
 			s.held = append(s.held, c)
 		} else {
 			s.write(c)
@@ -107,15 +124,44 @@ func (s *Splitter) step(c byte) {
 	}
 }
 
+func (s *Splitter) stepInCall(c byte) {
+	s.held = append(s.held, c)
+	s.json.Step(c)
+	if !s.json.InString() && c == '>' && bytes.HasSuffix(s.held, []byte(closeTag)) {
+		s.closed = append(s.closed, s.held)
+		s.held, s.inCall, s.json = nil, false, rawjson.Scanner{}
+		if s.lenient {
+			s.settle()
+		}
+	} else if len(s.held) > maxCallBytes {
+		s.err = fmt.Errorf("the model's tool call is over the limit of %d bytes", maxCallBytes)
+	}
+}
+
+// settle takes the closed tags for calls.
+func (s *Splitter) settle() {
+	for _, tag := range s.closed {
+		if s.err == nil {
+			s.finish(tag, tag[len(openTag):bytes.LastIndex(tag, []byte(closeTag))])
+		}
+	}
+	s.closed = nil
+}
+
 // release passes on what turned out not to be a call.
 func (s *Splitter) release() {
-	for i, c := range s.held {
-		if i > 0 { // The first has been through step.
-			s.code.step(c)
-		}
+	for _, tag := range s.closed {
+		s.pass(tag)
+	}
+	s.pass(s.held)
+	s.closed, s.held = nil, s.held[:0]
+}
+
+func (s *Splitter) pass(text []byte) {
+	for _, c := range text {
+		s.code.step(c)
 		s.write(c)
 	}
-	s.held = s.held[:0]
 }
 
 func (s *Splitter) write(c byte) {
@@ -129,77 +175,38 @@ func (s *Splitter) write(c byte) {
 	s.text, s.blank, s.spoke = append(s.text, c), s.blank[:0], true
 }
 
-func (s *Splitter) finish(body []byte) {
+// finish makes a call, text or an error of a tag with this body.
+func (s *Splitter) finish(tag, body []byte) {
 	var wire wireCall
 	err := json.Unmarshal(body, &wire)
 	call := wire.call()
+	named := err == nil && call.Name != ""
+	offered := slices.ContainsFunc(s.Tools, func(t Tool) bool { return t.Name == call.Name })
 	switch {
+	case s.lenient && named:
+		s.found, s.calls = append(s.found, call), true
+	case s.lenient || (named && !offered):
+		s.pass(tag)
 	case err != nil:
 		s.err = fmt.Errorf("the model wrote a tool call that is not valid JSON: %.200q", body)
-	case call.Name == "":
+	case !named:
 		s.err = fmt.Errorf("the model wrote a tool call with no name: %.200q", body)
+	// Nothing is repaired: beside an escape that JSON lacks, \b or \n may be meant as written.
+	case call.Arguments[0] != '{' || !json.Valid([]byte(call.Arguments)):
+		s.err = fmt.Errorf("the model wrote a tool call whose arguments are not a JSON object: %.200q", body)
+	case call.Arguments == "{}" && hasStrayMember(body):
+		s.err = fmt.Errorf(`the model wrote a tool call with its arguments outside "arguments": %.200q`, body)
 	default:
 		s.found, s.calls = append(s.found, call), true
 	}
-	s.held, s.inCall, s.json = s.held[:0], false, rawjson.Scanner{}
+}
+
+// hasStrayMember reports whether a call has a member with a value that [wireCall] drops.
+func hasStrayMember(body []byte) bool {
+	var wire struct{ Function json.RawMessage }
+	_ = json.Unmarshal(body, &wire) // It has been decoded before.
+	const known = "id type index name arguments function"
+	return unreadMembers(body, known) != nil || unreadMembers(wire.Function, known) != nil
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
-
-// markdown follows fenced code, and code spans within a line.
-type markdown struct {
-	fence     byte // The character of the open fence, or 0.
-	fenceSize int
-	opening   bool // The open fence began on this line.
-	closing   bool // So far this line is a closing fence.
-	span      int  // The number of backticks that opened a code span.
-	midLine   bool
-
-	// A run of backticks or tildes counts once it has ended.
-	run      byte
-	runSize  int
-	runFirst bool
-}
-
-// step takes the next byte and reports whether it stands in code.
-func (m *markdown) step(c byte) bool {
-	if m.runSize > 0 && c != m.run {
-		m.endRun()
-	}
-	switch {
-	case c == '\n':
-		if m.closing {
-			m.fence = 0
-		}
-		m.opening, m.closing, m.span, m.midLine = false, false, 0, false
-	case c == '`' || c == '~':
-		if m.runSize == 0 {
-			m.run, m.runFirst = c, !m.midLine
-		}
-		m.runSize++
-		m.midLine, m.closing = true, false
-	case !isSpace(c):
-		// A fence may follow the marker of a quotation or a list item.
-		m.midLine = m.midLine || (m.fence != 0 && c != '>') || !strings.ContainsRune(">-*+.)0123456789", rune(c))
-		m.closing = false
-	}
-	return m.fence != 0 || m.span > 0
-}
-
-func (m *markdown) endRun() {
-	size := m.runSize
-	m.runSize = 0
-	switch {
-	case m.opening && m.fence == '`' && m.run == '`' && size == m.fenceSize:
-		m.fence = 0 // It was a span: no backtick follows an opening fence.
-	case m.fence != 0:
-		m.closing = m.runFirst && m.run == m.fence && size >= m.fenceSize
-	case m.runFirst && size >= 3:
-		m.fence, m.fenceSize, m.opening = m.run, size, true
-	case m.run != '`':
-	case m.span == 0:
-		m.span = size
-	case m.span == size:
-		m.span = 0
-	}
-}

@@ -60,10 +60,10 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, binds bool, args *agy.
 		notes.Change("have agy print stream-json", "only its events show how a turn goes")
 	}
 	if in.Chat != nil {
-		w.Dialect.OpenAI = dialect.OpenAI{Stream: in.Chat.Stream, UsageChunk: in.Chat.UsageChunk, Tools: len(in.Chat.Tools) > 0}
+		w.Dialect.OpenAI = dialect.OpenAI{Stream: in.Chat.Stream, UsageChunk: in.Chat.UsageChunk, Tools: in.Chat.Tools}
 	}
-	if w.Dialect.Name == "openai" && w.Dialect.OpenAI.Tools {
-		w.Turn.CheckAnswer = openai.CheckCalls
+	if w.Dialect.Name == "openai" && len(w.Dialect.OpenAI.Tools) > 0 {
+		w.Turn.CheckAnswer = func(answer string) error { return openai.CheckCalls(answer, in.Chat.Tools) }
 	}
 	w.Turn.Prompt, w.Turn.Slash = sent.stdin, spec.Kind == agy.Slash
 	w.Turn.Resume, w.Turn.Home, w.Turn.LogFile = args.Get("conversation"), spec.home, args.Get("log-file")

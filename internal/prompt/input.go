@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"agy-wrap/internal/openai"
@@ -78,6 +79,9 @@ func Read(c Caller, notes *note.List) (Input, error) {
 		in.Chat, in.ChatName, err = readChat(s.Messages, c.Stdin)
 		if err != nil {
 			return Input{}, err
+		}
+		if len(in.Chat.Unread) > 0 {
+			notes.Warnf("%s: agy has no place for these, so they have no effect: %s", in.ChatName, strings.Join(in.Chat.Unread, ", "))
 		}
 	}
 	in.Images = sync.OnceValues(func() ([]Image, error) { return readImages(s.Images) })

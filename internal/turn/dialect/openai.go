@@ -15,8 +15,8 @@ type OpenAI struct {
 	// Stream prints chunks, as --output-format stream-json does too, and
 	// UsageChunk gives the usage in one of its own.
 	Stream, UsageChunk bool
-	// Tools turns the model's tool call tags into tool_calls.
-	Tools bool
+	// Tools are those whose tags in the model's reply become tool_calls.
+	Tools []openai.Tool
 }
 
 // openAIDialect writes a chat completion for each turn, or its chunks.
