@@ -182,7 +182,8 @@ func (s *Settings) names() []string {
 
 // ForNested returns env for agy, whose commands may call the wrapper again.
 // What describes this one run goes. Restrictions stay, however they were
-// given, and so do the paths of the binary and the config, and the guard's levels.
+// given, and so do the paths of the binary and the config, and the levels that
+// the context guard's hook reads.
 func (s *Settings) ForNested(env environ.Env) environ.Env {
 	gone := []string{HostMCPVariable, "OPENCLAW_CLI"}
 	for _, entry := range env {
@@ -197,6 +198,12 @@ func (s *Settings) ForNested(env environ.Env) environ.Env {
 	kept := s.Restrictions()
 	for _, name := range []string{"agy", "env-keep", "context-warn", "context-urgent"} {
 		if s.Origin(name).Source > File {
+			kept = append(kept, *s.find(name))
+		}
+	}
+	for _, name := range []string{"context-warn", "context-urgent"} {
+		// Under the config's own profile, the hook could find other levels than this run's.
+		if s.Origin(name).Source > File || (s.Origin("profile").Source > File && s.File != "") {
 			kept = append(kept, *s.find(name))
 		}
 	}
