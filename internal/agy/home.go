@@ -1,6 +1,7 @@
 package agy
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -9,7 +10,7 @@ import (
 
 // Home locates agy's files. Its paths are "" when there is no home folder.
 type Home struct {
-	// Gemini is ~/.gemini, or what --gemini_dir names.
+	// Gemini is ~/.gemini, or what [GeminiDir] returns.
 	Gemini string
 	// Data is the folder with conversations/, brain/ and log/.
 	Data string
@@ -19,7 +20,7 @@ type Home struct {
 // keeps its files.
 func FindHome(env environ.Env, args *Args) Home {
 	// agy ignores a relative --gemini_dir.
-	if dir := args.Get("gemini_dir"); filepath.IsAbs(dir) {
+	if dir := GeminiDir(args); filepath.IsAbs(dir) {
 		return Home{dir, filepath.Join(dir, dataName(args))}
 	}
 	var h Home
@@ -29,10 +30,21 @@ func FindHome(env environ.Env, args *Args) Home {
 	}
 	// Hosts set this variable, but nothing shows that agy reads it. Stored
 	// conversations are the proof that this one does.
-	if dir := env.ExpandHome(env.Get("ANTIGRAVITY_USER_DATA_DIR")); dir != "" && holdsConversations(dir) {
+	dir := env.ExpandHome(env.Get("ANTIGRAVITY_USER_DATA_DIR"))
+	if dir != "" && args.Get("app_data_dir") == "" && holdsConversations(dir) {
 		h.Data = dir
 	}
 	return h
+}
+
+// GeminiDir returns the value of --gemini_dir, or of the flag --gemini-dir that
+// the subcommand acp has for it, or "".
+func GeminiDir(args *Args) string {
+	if args.Subcommand() != "acp" {
+		return args.Get("gemini_dir")
+	}
+	own, _ := Parse(args.Rest[1:], nil)
+	return cmp.Or(own.Get("gemini-dir"), args.Get("gemini_dir"))
 }
 
 func dataName(args *Args) string {

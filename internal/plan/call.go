@@ -127,7 +127,7 @@ func (c Call) Prober(warn func(message string)) probe.Prober {
 // cachedProber reads only the cache, and leaves other questions to later.
 func (c Call) cachedProber(later *probe.Later) probe.Prober {
 	return probe.Prober{
-		Path: c.Agy, Env: c.Env, CacheDir: c.Env.CacheDir(), GeminiDir: c.Args.Get("gemini_dir"),
+		Path: c.Agy, Env: c.Env, CacheDir: c.Env.CacheDir(), GeminiDir: agy.GeminiDir(c.Args), AppDataDir: c.Args.Get("app_data_dir"),
 		SavedSettings: c.home.Settings(), Offline: true, Later: later,
 	}
 }

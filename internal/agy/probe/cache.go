@@ -62,10 +62,10 @@ func (p Prober) Ask(ctx context.Context, q Question) (Answer, error) {
 	if a, err := e.settled(q, key); a.Fresh || err != nil {
 		return a, err
 	}
-	if p.Offline || p.Path == "" {
-		return e.answer(q, key), ErrOffline
-	}
 	file := p.file(q)
+	if p.Offline || p.Path == "" {
+		return e.answer(q, key), p.unasked(q.Args, file != "")
+	}
 	if file != "" {
 		lock, err := acquire(ctx, file+".lock")
 		defer lock.Release()
@@ -160,6 +160,9 @@ func (p Prober) file(q Question) string {
 	scope := p.Path
 	if q.PerAccount {
 		scope += "\x00" + p.GeminiDir + "\x00" + p.Env.Home()
+	}
+	if q.PerAccount && p.AppDataDir != "" {
+		scope += "\x00" + p.AppDataDir
 	}
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(scope))

@@ -22,14 +22,17 @@ type Prober struct {
 	Env environ.Env
 	// CacheDir is the wrapper's cache folder. It may be "" or unwritable.
 	CacheDir string
-	// GeminiDir is the value of --gemini_dir, or "" if the caller gave none.
-	GeminiDir string
+	// GeminiDir and AppDataDir are the values of --gemini_dir and --app_data_dir, or "".
+	GeminiDir, AppDataDir string
 	// SavedSettings is the path of agy's settings.json, or "".
 	SavedSettings string
 	// Dir is where agy runs, or "" for the working directory.
 	Dir string
 	// Offline reads the cache, and runs and writes nothing.
 	Offline bool
+	// Unasked, if not nil, is told of each command that Offline keeps from running,
+	// and whether its answer would have been cached.
+	Unasked func(command string, cached bool)
 	// Later, if not nil, takes the questions that the cache cannot answer.
 	Later *Later
 	// Warn, if not nil, is told when an answer cannot be cached.

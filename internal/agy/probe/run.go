@@ -23,6 +23,14 @@ const (
 // ErrOffline reports that the answer is not cached and agy may not be run.
 var ErrOffline = errors.New("agy was not asked")
 
+// unasked returns [ErrOffline] for a command that is not run.
+func (p Prober) unasked(args []string, cached bool) error {
+	if p.Unasked != nil && p.Path != "" {
+		p.Unasked("agy "+strings.Join(args, " "), cached)
+	}
+	return ErrOffline
+}
+
 // Output is what a probe printed.
 type Output struct{ Stdout, Stderr string }
 
@@ -32,7 +40,7 @@ type Output struct{ Stdout, Stderr string }
 // prints more than 4 MiB, or at ctx's deadline ([Timeout] if there is none).
 func (p Prober) Run(ctx context.Context, args ...string) (Output, error) {
 	if p.Offline || p.Path == "" {
-		return Output{}, ErrOffline
+		return Output{}, p.unasked(args, false)
 	}
 	name := strings.Join(append([]string{"agy"}, args...), " ")
 	if _, ok := ctx.Deadline(); !ok {
@@ -47,6 +55,9 @@ func (p Prober) Run(ctx context.Context, args ...string) (Output, error) {
 	path, err := filepath.Abs(p.Path)
 	if err != nil {
 		return Output{}, err
+	}
+	if p.AppDataDir != "" {
+		args = append([]string{"--app_data_dir", p.AppDataDir}, args...)
 	}
 	if p.GeminiDir != "" {
 		args = append([]string{"--gemini_dir", p.GeminiDir}, args...)

@@ -17,8 +17,8 @@ type Request struct {
 	Settings *settings.Settings
 	// Self is the path of the running binary.
 	Self string
-	// Permissions and GeminiDir are the values of those flags, or "".
-	Permissions, GeminiDir string
+	// Permissions, GeminiDir and AppDataDir are the values of those flags, or "".
+	Permissions, GeminiDir, AppDataDir string
 	// Agy asks the real agy, unless AgyErr says why there is none. In a dry run it is offline.
 	Agy    probe.Prober
 	AgyErr error
@@ -110,9 +110,12 @@ func (h Host) pinnedSettings(req Request) (args []string, env map[string]string,
 	if s.Profile != "" {
 		env["AGY_WRAP_PROFILE"] = s.Profile
 	}
+	if req.AppDataDir != "" {
+		args = []string{"--app_data_dir", req.AppDataDir}
+	}
 	if req.GeminiDir == "" {
-		return nil, env, nil
+		return args, env, nil
 	}
 	dir, err := filepath.Abs(h.env.ExpandHome(req.GeminiDir))
-	return []string{"--gemini_dir", dir}, env, err
+	return append(args, "--gemini_dir", dir), env, err
 }
