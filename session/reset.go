@@ -57,11 +57,9 @@ func Reset(dir, root, id string) (Backup, error) {
 		return Backup{}, err
 	}
 	defer release()
-	files, err := inventory(root, id)
+	files, err := filesToReset(root, id, inventory)
 	if err != nil {
 		return Backup{}, err
-	} else if len(files) == 0 {
-		return Backup{}, fmt.Errorf("conversation %s in %s: %w", id, root, fs.ErrNotExist)
 	}
 	b, ok := interrupted(dir, root, id, files)
 	if !ok {
@@ -74,6 +72,14 @@ func Reset(dir, root, id string) (Backup, error) {
 		return b, fmt.Errorf("the backup in %s is whole, but: %w", b.Path, err)
 	}
 	return b, nil
+}
+
+func filesToReset(root, id string, list lister) ([]storedFile, error) {
+	files, err := list(root, id)
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("conversation %s in %s: %w", id, root, fs.ErrNotExist)
+	}
+	return files, err
 }
 
 // lockConversation keeps other resets and restores, and agy, away from a conversation.
@@ -127,18 +133,23 @@ func interrupted(dir, root, id string, files []storedFile) (Backup, bool) {
 	return Backup{}, false
 }
 
-func backUp(dir, root, id string, files []storedFile) (Backup, error) {
+func newBackup(dir, root, id string, files []storedFile) Backup {
 	now := time.Now().UTC()
 	b := Backup{ID: id, Root: root, Time: now, Path: filepath.Join(dir, id+"_"+now.Format("20060102T150405.000000Z"))}
-	draft := Backup{Path: filepath.Join(dir, unfinished)}
-	defer func() { _ = removeTree(draft.Path) }() // Gone already unless something failed.
-	if err := placeFiles(draft.files(), root, files); err != nil {
-		return b, err
-	}
 	for _, f := range files {
 		if f.mode.IsRegular() {
 			b.Bytes += f.size
 		}
+	}
+	return b
+}
+
+func backUp(dir, root, id string, files []storedFile) (Backup, error) {
+	b := newBackup(dir, root, id, files)
+	draft := Backup{Path: filepath.Join(dir, unfinished)}
+	defer func() { _ = removeTree(draft.Path) }() // Gone already unless something failed.
+	if err := placeFiles(draft.files(), root, files); err != nil {
+		return b, err
 	}
 	if after, err := inventory(root, id); err != nil {
 		return b, err

@@ -26,7 +26,17 @@ func (f storedFile) ofDatabase() bool { return filepath.Dir(f.name) == "conversa
 // inventory lists a conversation's files under root, folders before what they
 // hold. The database is last: it is placed last and removed first, so that agy
 // never finds it without its WAL.
-func inventory(root, id string) (files []storedFile, err error) {
+func inventory(root, id string) ([]storedFile, error) { return listFiles(root, id, os.Remove) }
+
+// readInventory is inventory that leaves half-copied files where they are.
+func readInventory(root, id string) ([]storedFile, error) {
+	return listFiles(root, id, func(string) error { return nil })
+}
+
+// A lister is inventory or readInventory.
+type lister func(root, id string) ([]storedFile, error)
+
+func listFiles(root, id string, onHalfCopied func(path string) error) (files []storedFile, err error) {
 	for _, pattern := range [...]string{
 		"brain/*", "annotations/*.pbtxt", "conversations/*.meta", "conversations/*.pb",
 		"conversations/*.db-journal", "conversations/*.db-shm", "conversations/*.db-wal", "conversations/*.db",
@@ -43,7 +53,7 @@ func inventory(root, id string) (files []storedFile, err error) {
 				return err
 			}
 			if d.Name() == halfCopied { // The original is still in the backup.
-				return os.Remove(path)
+				return onHalfCopied(path)
 			}
 			name, err := filepath.Rel(root, path)
 			f := storedFile{name: name, mode: info.Mode()}

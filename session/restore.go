@@ -66,22 +66,9 @@ func Restore(b Backup, root string) error {
 	if _, err := readBackup(b.Path); err != nil { // Another process may have been first.
 		return err
 	}
-	files, err := inventory(b.files(), b.ID)
+	files, err := filesToRestore(b, root, inventory)
 	if err != nil {
 		return err
-	} else if len(files) == 0 {
-		return fmt.Errorf("the backup in %s has no files", b.Path)
-	}
-	present, err := inventory(root, b.ID)
-	if err != nil {
-		return err
-	}
-	for _, f := range present {
-		path, kept := filepath.Join(root, f.name), filepath.Join(b.files(), f.name)
-		// A stray WAL is no extra file: SQLite would apply it to the database.
-		if _, err := os.Lstat(kept); (err == nil || f.ofDatabase()) && !sameFile(path, kept) {
-			return fmt.Errorf("%s: %w and is not the backup's; reset that conversation first", path, fs.ErrExist)
-		}
 	}
 	if err := placeFiles(root, b.files(), files); err != nil {
 		return err
@@ -92,4 +79,26 @@ func Restore(b Backup, root string) error {
 	}
 	syncFolder(dir)
 	return removeTree(spent)
+}
+
+// filesToRestore returns the files of b, unless root has another version of one.
+func filesToRestore(b Backup, root string, list lister) ([]storedFile, error) {
+	files, err := list(b.files(), b.ID)
+	if err != nil {
+		return nil, err
+	} else if len(files) == 0 {
+		return nil, fmt.Errorf("the backup in %s has no files", b.Path)
+	}
+	present, err := list(root, b.ID)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range present {
+		path, kept := filepath.Join(root, f.name), filepath.Join(b.files(), f.name)
+		// A stray WAL is no extra file: SQLite would apply it to the database.
+		if _, err := os.Lstat(kept); (err == nil || f.ofDatabase()) && !sameFile(path, kept) {
+			return nil, fmt.Errorf("%s: %w and is not the backup's; reset that conversation first", path, fs.ErrExist)
+		}
+	}
+	return files, nil
 }
