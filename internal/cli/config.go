@@ -10,8 +10,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"agy-wrap/effort"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/usage"
 )
 
 type configCmd struct {
@@ -38,9 +40,8 @@ func (c configCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range s.Warnings {
-		a.warnf("%s", warning)
-	}
+	a.warnOfIdlePrices(s, nil)
+	a.warnOfIdleAliases(s)
 	if a.env.Get("OPENCLAW_CLI") != "" {
 		s.UseOpenClawDefaults()
 	}
@@ -82,6 +83,35 @@ func (c configCmd) Run(a *app) error {
 		row("prices."+model, strings.Join(known, ", "), "config")
 	}
 	return w.Flush()
+}
+
+// knownModels returns the built-in models and those of agy's last list, without asking agy.
+func (a *app) knownModels(s *settings.Settings) []effort.Model {
+	p, _ := a.prober(s) // Without agy there is no list.
+	return append(effort.Builtin(), p.CachedModels().Models...)
+}
+
+// warnOfIdlePrices names the keys of [prices] that price no known model, nor one of called.
+func (a *app) warnOfIdlePrices(s *settings.Settings, called []effort.Model) {
+	if len(s.Prices) == 0 {
+		return
+	}
+	for _, warning := range usage.IdleKeys(s.Prices, append(a.knownModels(s), called...)) {
+		a.warn(warning)
+	}
+}
+
+// warnOfIdleAliases names the user's aliases that loop or lead to no known model.
+func (a *app) warnOfIdleAliases(s *settings.Settings) {
+	idle := maps.Clone(s.Aliases)
+	for _, family := range effort.Families(a.knownModels(s), s.Aliases) {
+		for _, alias := range family.Aliases {
+			delete(idle, alias)
+		}
+	}
+	for _, alias := range slices.Sorted(maps.Keys(idle)) {
+		a.warnf("the alias %q = %q leads to no known model; agy-wrap families lists them", alias, idle[alias])
+	}
 }
 
 func show(value any) string {

@@ -30,6 +30,7 @@ func (c familiesCmd) Run(a *app) error {
 	case "built-in":
 		a.warnf("showing the built-in table, which may differ from your account: %s", report.Error)
 	}
+	a.warnOfIdleAliases(s)
 	if c.JSON {
 		return a.printJSON(report)
 	}

@@ -37,6 +37,8 @@ func (c sessionsUsageCmd) Run(a *app, sessions *sessionsCmd) error {
 		if err != nil {
 			return err
 		}
+		b.progress.Clear()
+		a.warnOfIdlePrices(s, report.Models)
 		return b.usageTable(report, len(s.Prices) > 0)
 	})
 }

@@ -106,8 +106,8 @@ func (f *file) each(key []string, v any, visit func(key []string, name string, v
 	var first error
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		// Finding a line reads the whole file, so past one error only the
-		// setting that probes need is worth a visit.
-		if first == nil || name == "agy" {
+		// settings that count despite an error are worth a visit.
+		if first == nil || name == "agy" || name == "dry-run" || name == "profile" {
 			first = cmp.Or(first, visit(append(slices.Clip(key), name), name, t[name]))
 		}
 	}
@@ -194,6 +194,9 @@ func (s *Settings) loadKey(f *file, key []string, v any, from *source) error {
 func (s *Settings) loadAliases(f *file, key []string, v any) error {
 	s.Aliases = map[string]string{}
 	return f.each(key, v, func(key []string, name string, v any) error {
+		if err := s.checkMisplaced(f, key, v); err != nil {
+			return err
+		}
 		model, _ := v.(string)
 		model = strings.TrimSpace(model)
 		if model == "" {
@@ -202,6 +205,31 @@ func (s *Settings) loadAliases(f *file, key []string, v any) error {
 		s.Aliases[name] = model
 		return nil
 	})
+}
+
+// checkMisplaced names a setting that became an alias by being written below
+// [aliases]. It fails unless the line could be meant as an alias and loses no
+// restriction or dry run.
+func (s *Settings) checkMisplaced(f *file, key []string, v any) error {
+	name := key[len(key)-1]
+	if s.find(name) == nil {
+		return nil
+	}
+	meant := New()
+	isSetting := meant.loadKey(f, key, v, &source{Source: Profile}) == nil
+	if !isSetting {
+		return nil
+	}
+	misplaced := f.errorf(key, "%s is a setting, but below [aliases] it is a model's alias; move it above the first [table]", name)
+	if meant.DryRun != "off" {
+		s.DryRun = meant.DryRun // Some commands outlive the error.
+	}
+	_, isText := v.(string)
+	if !isText || len(meant.Restrictions()) > 0 || meant.DryRun != "off" {
+		return misplaced
+	}
+	s.Warnings = append(s.Warnings, misplaced.Error())
+	return nil
 }
 
 func (s *Settings) loadPrices(f *file, key []string, v any) error {

@@ -59,7 +59,7 @@ type Settings struct {
 
 	// File is the config file that was read, or "".
 	File string
-	// Warnings are about variables that look like misspelt settings.
+	// Warnings are about variables and aliases that look like misspelt or misplaced settings.
 	Warnings []string
 	// Repeats are warnings about flags that take one value and were given several.
 	Repeats []string

@@ -84,6 +84,7 @@ func (v *dryRun) set(s string, from *source) error {
 	} else if _, ok := ParseBool(s); ok {
 		s = "off"
 	}
+	*v.to = "text" // Commands that outlive a bad setting must not act on a misspelt one.
 	return oneOf(v.to, "text", "json", "off").set(s, from)
 }
 

@@ -27,13 +27,18 @@ func NewPrices(table map[string]settings.Price) Prices {
 // Of returns the price of the model with this name and id, one of which may be "".
 // A model that is not listed gets the zero Price, never that of another model.
 func (p Prices) Of(name, id string) settings.Price {
-	name, id = priceKey(name), priceKey(id)
-	for _, key := range [...]string{name, id, withoutLevel(name), withoutLevel(id)} {
+	for _, key := range lookupKeys(name, id) {
 		if price, ok := p.byKey[key]; ok {
 			return price
 		}
 	}
 	return settings.Price{}
+}
+
+// lookupKeys returns the keys that may price a model, the most exact first.
+func lookupKeys(name, id string) [4]string {
+	name, id = priceKey(name), priceKey(id)
+	return [...]string{name, id, withoutLevel(name), withoutLevel(id)}
 }
 
 // priceKey gives "Gemini 3.1 Pro (High)" and gemini-3.1-pro-high one spelling.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/effort"
 	"agy-wrap/internal/settings"
 )
 
@@ -15,6 +16,8 @@ type Report struct {
 	By    string `json:"by"`
 	Rows  []*Row `json:"rows"`
 	Total Row    `json:"total"`
+	// Models are those that were called.
+	Models []effort.Model `json:"-"`
 }
 
 // A Row has one of ID, Day and Model, unless it is the total.
@@ -53,6 +56,7 @@ func Sum(ledgers iter.Seq2[catalog.Ledger, error], by string, prices Prices) (Re
 			if !ok {
 				price = prices.Of(call.Model, call.ModelID)
 				found[model] = price
+				report.Models = append(report.Models, effort.Model{ID: call.ModelID, Label: call.Model})
 			}
 			row.add(call.Usage, price)
 			report.Total.add(call.Usage, price)
@@ -79,5 +83,5 @@ func emptyRow(by string, conversation catalog.Summary, call catalog.Call) Row {
 func (r *Row) add(tokens catalog.Usage, price settings.Price) {
 	r.Calls++
 	r.Usage.Add(tokens)
-	r.Cost.Add(tokens, price)
+	r.Add(tokens, price)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"agy-wrap/catalog"
+	"agy-wrap/effort"
 	"agy-wrap/internal/settings"
 )
 
@@ -48,6 +49,7 @@ func TestSumByModel(t *testing.T) {
 		},
 		Total: Row{Calls: 3, Usage: catalog.Usage{Input: 1_500_005}, Cost: Cost{new(3.0), 5}},
 	}
+	want.Models = []effort.Model{{Label: "other"}, {Label: "gemini-3.1-pro"}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
