@@ -27,6 +27,8 @@ type app struct {
 	// both may stand before a command.
 	args  *agy.Args
 	flags []agy.Flag
+	// dryRun says that the command must change nothing; see [app.apply].
+	dryRun bool
 }
 
 // settings loads the settings. After an error they hold what could be read.

@@ -7,11 +7,15 @@ import (
 	"github.com/alecthomas/kong"
 
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/settings"
 )
 
 // commands is the wrapper's own command line. kong reads only this: it would
 // split and re-encode agy's arguments.
 type commands struct {
+	// DryRun is here for help and completion. [app.liftDryRun] takes the flag first.
+	DryRun bool `help:"Say what would change, and change nothing."`
+
 	Sessions   sessionsCmd   `cmd:"" help:"List, read, search, measure and rescue agy's conversations."`
 	Families   familiesCmd   `cmd:"" help:"List model families with their levels, aliases and image support."`
 	Quota      quotaCmd      `cmd:"" help:"Show how much quota is left."`
@@ -62,6 +66,9 @@ func (a *app) runCommand(argv []string) int {
 	if err != nil {
 		return a.fail(exit.Usage.Errorf("%w; see agy-wrap %s --help", err, argv[0]), exit.Usage)
 	}
+	if err := a.takeFlags(ctx); err != nil {
+		return a.fail(err, exit.Usage)
+	}
 	err = ctx.Run(a)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
@@ -69,6 +76,32 @@ func (a *app) runCommand(argv []string) int {
 		return a.fail(err, 1)
 	}
 	return 0
+}
+
+// takeFlags does what all commands do with the settings: it notes a dry run, and
+// names what will have no effect.
+func (a *app) takeFlags(ctx *kong.Context) error {
+	line := newCommandLine(ctx)
+	s, err := a.settings()
+	a.dryRun = s.DryRun != "off"
+	if line.name != "doctor" { // Its report has the trouble with settings.
+		// A flag or a profile that cannot be read may have asked for a dry run.
+		if s.BadFlag != nil || (err != nil && s.Origin("profile").Source == settings.Flag) {
+			return err
+		}
+		for _, warning := range s.Warnings {
+			a.warn(warning)
+		}
+	}
+	a.warnOfUnusedFlags(line)
+	// config shows --dry-run=json as it does any other setting.
+	asJSON := s.DryRun == "json" && s.Origin("dry-run").Source == settings.Flag && line.name != "config"
+	for _, flag := range ctx.Flags() {
+		if asJSON && flag.Name == "json" {
+			flag.Target.SetBool(true)
+		}
+	}
+	return nil
 }
 
 // runHook answers "__hook NAME ARGS...", which agy calls.

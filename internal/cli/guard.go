@@ -24,45 +24,48 @@ func (c setupGuardCmd) Run(a *app) error {
 	if plugins == "" {
 		return errors.New("there is no home folder to find agy's plugins in; set HOME")
 	}
-	report := struct {
-		Path      string `json:"path"`
-		Installed bool   `json:"installed"`
-		Changed   bool   `json:"changed"`
-	}{Path: guard.Dir(plugins), Installed: !c.Remove}
-	var err error
-	var said string
-	if c.Remove {
-		said = "The context guard is not installed in %s\n"
-		report.Changed, err = guard.Remove(report.Path)
-		if report.Changed {
-			said = "Removed the context guard from %s\n"
-		}
-	} else {
-		said = "The context guard is already installed in %s\n"
-		report.Changed, err = c.install(a, report.Path)
-		if report.Changed {
-			said = "Installed the context guard in %s\n"
-		}
-	}
+	dir := guard.Dir(plugins)
+	change, err := c.plan(a, dir)
 	if err != nil {
 		return err
-	} else if c.JSON {
-		return a.printJSON(report)
 	}
-	_, err = fmt.Fprintf(a.stdout, said, text.Line(report.Path))
+	if err := a.apply(change.Apply); err != nil {
+		return err
+	}
+	if c.JSON {
+		return a.printJSON(struct {
+			Path      string `json:"path"`
+			Installed bool   `json:"installed"`
+			Changed   bool   `json:"changed"`
+			DryRun    bool   `json:"dry_run"`
+		}{dir, !c.Remove, change.Needed(), a.dryRun})
+	}
+	said := "The context guard is already installed in"
+	switch {
+	case c.Remove && change.Needed():
+		said = a.tense("Removed", "Would remove") + " the context guard from"
+	case c.Remove:
+		said = "The context guard is not installed in"
+	case change.Needed():
+		said = a.tense("Installed", "Would install") + " the context guard in"
+	}
+	_, err = fmt.Fprintln(a.stdout, said, text.Line(dir))
 	return err
 }
 
-func (c setupGuardCmd) install(a *app, dir string) (changed bool, err error) {
+func (c setupGuardCmd) plan(a *app, dir string) (guard.Change, error) {
+	if c.Remove {
+		return guard.PlanRemove(dir), nil
+	}
 	s, err := a.settings()
 	if err != nil {
-		return false, exit.Usage.Wrap(err)
+		return guard.Change{}, exit.Usage.Wrap(err)
 	}
 	flags, err := setup.GuardFlags(s, c.Warn, c.Urgent)
 	if err != nil {
-		return false, err
+		return guard.Change{}, err
 	}
-	return guard.Install(dir, a.self, flags)
+	return guard.PlanInstall(dir, a.self, flags)
 }
 
 // guardHook answers agy before a model call. Whatever goes wrong, it says {}

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
@@ -22,6 +23,10 @@ func Main(argv, env []string) int {
 	_, prompted := a.args.Lookup("print")
 
 	command := a.args.Subcommand()
+	ours := isCommand(command) && !a.asAgy
+	if !prompted && (ours || slices.Contains(agy.Subcommands(), command)) {
+		a.liftDryRun()
+	}
 	switch {
 	case command == "__relay":
 		return a.relay()

@@ -40,7 +40,9 @@ func (a *app) prober(s *settings.Settings) (probe.Prober, error) {
 	}
 	call := plan.NewCall(a.invocation(), s)
 	call.Agy = path
-	return call.Prober(a.warn), nil
+	p := call.Prober(a.warn)
+	p.Unasked = a.noteUnasked()
+	return p, nil
 }
 
 // runAgy plans a run of agy, then prints the plan or carries it out.

@@ -22,9 +22,6 @@ func (c serveCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range s.Warnings {
-		a.warnf("%s", warning)
-	}
 	o := serve.Options{
 		Version: wrapperVersion(), Enabled: c.Enable, Env: a.env, Root: a.home().Data,
 		Self: a.self, Flags: slices.Concat(a.flags, a.args.Flags), Settings: s,
@@ -39,8 +36,8 @@ func (c serveCmd) Run(a *app) error {
 	switch {
 	case err != nil:
 		return exit.Usage.Wrap(err)
-	case s.DryRun != "off":
-		return exit.Usage.Errorf("serve has no dry run; remove dry-run (%s)", s.Origin("dry-run").Where())
+	case a.dryRun:
+		return exit.Usage.Errorf("serve has no dry run, since a host's calls decide what it does; remove dry-run (%s)", s.Origin("dry-run").Where())
 	case o.Root == "":
 		return exit.Usage.Errorf("there is no home folder to find agy's data in; set HOME in the host's entry for this server")
 	}

@@ -15,6 +15,11 @@ import (
 	"agy-wrap/session"
 )
 
+type backupReport struct {
+	session.Backup
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
 type sessionsResetCmd struct {
 	Conversation string `arg:"" help:"An id, the start of one, a session name, or last."`
 }
@@ -33,20 +38,27 @@ func (c sessionsResetCmd) Run(a *app, sessions *sessionsCmd) error {
 				return unresolved
 			}
 		}
-		backup, err := session.Reset(dir, b.catalog.Root, id)
+		backup, err := session.PlanReset(dir, b.catalog.Root, id)
+		if err == nil {
+			err = a.apply(func() (err error) {
+				backup, err = session.Reset(dir, b.catalog.Root, id)
+				return err
+			})
+		}
 		switch {
 		case unresolved != nil && errors.Is(err, fs.ErrNotExist):
 			return unresolved
 		case err != nil:
 			return err
 		case b.json:
-			return b.printJSON(backup)
+			return b.printJSON(backupReport{backup, a.dryRun})
 		}
 		undo := "agy-wrap sessions restore " + id
 		if sessions.Root != "" {
 			undo += " --root " + text.ShellQuote(b.catalog.Root)
 		}
-		_, err = fmt.Fprintf(b.stdout, "Moved %s (%s) to %s\nTo undo: %s\n", id, view.Bytes(backup.Bytes), text.Line(backup.Path), text.Line(undo))
+		_, err = fmt.Fprintf(b.stdout, "%s %s (%s) to %s\nTo undo: %s\n",
+			a.tense("Moved", "Would move"), id, view.Bytes(backup.Bytes), text.Line(backup.Path), text.Line(undo))
 		return err
 	})
 }
@@ -74,21 +86,40 @@ func (c sessionsRestoreCmd) Run(a *app, sessions *sessionsCmd) error {
 		} else if backup.Root != b.catalog.Root && sessions.Root == "" {
 			return exit.Usage.Errorf("%s came from %s, not from %s; say with --root where it shall go", backup.ID, backup.Root, b.catalog.Root)
 		}
-		if err := session.Restore(backup, b.catalog.Root); errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("%w, then restore %s", err, filepath.Base(backup.Path))
-		} else if err != nil {
-			return err
-		}
-		// A host that still sends this id must get this conversation again.
-		if err := history.Names(a.env).Unlink(backup.ID); err != nil {
-			a.warnf("%v", err)
-		}
-		if b.json {
-			return b.printJSON(backup)
-		}
-		_, err = fmt.Fprintf(b.stdout, "Restored %s to %s\n", backup.ID, text.Line(b.catalog.Root))
-		return err
+		return b.restore(backup)
 	})
+}
+
+func (b *browser) restore(backup session.Backup) error {
+	root, names := b.catalog.Root, history.Names(b.env)
+	successor, _ := names.Resolve(session.Ref{ID: backup.ID}) // Unlink removes a damaged link too.
+	err := session.CheckRestore(backup, root)
+	if err == nil {
+		err = b.apply(func() error {
+			if err := session.Restore(backup, root); err != nil {
+				return err
+			}
+			// A host that still sends this id must get this conversation again.
+			if err := names.Unlink(backup.ID); err != nil {
+				b.warnf("%v", err)
+			}
+			return nil
+		})
+	}
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return fmt.Errorf("%w, then restore %s", err, filepath.Base(backup.Path))
+	case err != nil:
+		return err
+	case b.json:
+		return b.printJSON(backupReport{backup, b.dryRun})
+	}
+	said := fmt.Sprintf("%s %s to %s\n", b.tense("Restored", "Would restore"), backup.ID, text.Line(root))
+	if successor.ID != backup.ID {
+		said += fmt.Sprintf("%s its link to %s, which replaced it\n", b.tense("Removed", "Would remove"), successor.ID)
+	}
+	_, err = fmt.Fprint(b.stdout, said)
+	return err
 }
 
 func (b *browser) listBackups(backups []session.Backup) error {
@@ -109,17 +140,24 @@ type sessionsForgetCmd struct {
 }
 
 func (c sessionsForgetCmd) Run(a *app, sessions *sessionsCmd) error {
-	forgotten, err := history.Names(a.env).Forget(c.Name)
+	names := history.Names(a.env)
+	id, unreadable := names.Lookup(c.Name) // A damaged name can be forgotten too.
+	known := id != "" || unreadable != nil
+	err := a.apply(func() (err error) {
+		known, err = names.Forget(c.Name)
+		return err
+	})
 	switch {
 	case err != nil:
 		return err
-	case !forgotten:
+	case !known:
 		return exit.Usage.Errorf("no session is named %q", c.Name)
 	case sessions.JSON:
 		return a.printJSON(struct {
-			Name string `json:"name"`
-		}{c.Name})
+			Name   string `json:"name"`
+			DryRun bool   `json:"dry_run,omitempty"`
+		}{c.Name, a.dryRun})
 	}
-	_, err = fmt.Fprintf(a.stdout, "Forgot the name %q. Its conversation stays.\n", c.Name)
+	_, err = fmt.Fprintf(a.stdout, "%s the name %q. Its conversation stays.\n", a.tense("Forgot", "Would forget"), c.Name)
 	return err
 }

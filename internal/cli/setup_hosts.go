@@ -13,7 +13,6 @@ import (
 
 type setupPathCmd struct {
 	Remove bool          `help:"Take the link away."`
-	DryRun bool          `help:"Say what would change, and change nothing."`
 	Format *setup.Format `enum:"sh,fish,powershell" placeholder:"NAME" help:"Write the PATH line for sh, fish or powershell; by default for your shell."`
 	JSON   bool          `name:"json" help:"Print JSON."`
 }
@@ -36,8 +35,7 @@ func (c setupPathCmd) Run(a *app) error {
 	if err != nil {
 		return exit.Usage.Wrap(err)
 	}
-	s, _ := a.settings() // Only for --dry-run, which may stand before the command.
-	r := setupPathReport{Path: shim.Path, Target: shim.Target, Dir: shim.Dir(), Action: "none", DryRun: c.DryRun || s.DryRun != "off"}
+	r := setupPathReport{Path: shim.Path, Target: shim.Target, Dir: shim.Dir(), Action: "none", DryRun: a.dryRun}
 	r.Line, err = chosenFormat(c.Format, setup.UserShell(a.env)).PathLine(r.Dir)
 	if err != nil && !c.Remove {
 		return exit.Usage.Wrap(err)
@@ -57,11 +55,10 @@ func (c setupPathCmd) Run(a *app) error {
 	case state == setup.Outdated:
 		r.Action, did, would = "update", "is now", "would be"
 	}
-	if r.DryRun {
-		did = would
-	} else if err := change(); err != nil {
+	if err := a.apply(change); err != nil {
 		return err
 	}
+	did = a.tense(did, would)
 	switch {
 	case c.JSON:
 		return a.printJSON(r)
@@ -97,7 +94,6 @@ func (a *app) printScript(comments []string, lines ...string) error {
 // hostFlags are the flags of the commands that print a host's variables.
 type hostFlags struct {
 	Format *setup.Format `enum:"sh,fish,powershell,dotenv" placeholder:"NAME" help:"Write the settings as sh, fish, powershell or dotenv."`
-	DryRun bool          `help:"Do not create the wrapper's config file if it is missing."`
 	JSON   bool          `name:"json" help:"Print JSON."`
 }
 
@@ -137,7 +133,7 @@ func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Insta
 	if err != nil {
 		return err
 	}
-	r := hostReport{Variables: map[string]string{}, ConfigCreated: s.File == "", DryRun: c.DryRun || s.DryRun != "off"}
+	r := hostReport{Variables: map[string]string{}, ConfigCreated: s.File == "", DryRun: a.dryRun}
 	var lines []string
 	for _, v := range variables(in) {
 		line, err := chosenFormat(c.Format, format).Set(v)
@@ -146,13 +142,12 @@ func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Insta
 		}
 		r.Variables[v.Name], lines = v.Value, append(lines, line)
 	}
-	if r.ConfigCreated && r.DryRun {
-		comments = append(comments, "The config file is missing and must exist; without --dry-run it would be created.")
-	} else if r.ConfigCreated {
-		if err := setup.CreateConfig(in.Config); err != nil {
+	if r.ConfigCreated {
+		if err := a.apply(func() error { return setup.CreateConfig(in.Config) }); err != nil {
 			return fmt.Errorf("cannot create the config file that %s is to name: %w", settings.ConfigVariable, err)
 		}
-		comments = append(comments, "The config file was missing, so it was created with no settings in it.")
+		comments = append(comments, a.tense("The config file was missing, so it was created with no settings in it.",
+			"The config file is missing and must exist; without --dry-run it would be created."))
 	}
 	if c.JSON {
 		return a.printJSON(r)

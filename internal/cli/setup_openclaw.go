@@ -14,7 +14,6 @@ import (
 type setupOpenClawCmd struct {
 	Permissions string `placeholder:"MODE" help:"What agy may do in a turn: skip (anything; the default), sandbox, settings or read-only. A later run keeps the choice."`
 	Remove      bool   `help:"Take the plugin out again."`
-	DryRun      bool   `help:"Say what would change, and change nothing."`
 	JSON        bool   `name:"json" help:"Print JSON."`
 }
 
@@ -43,8 +42,7 @@ func (c setupOpenClawCmd) Run(a *app) error {
 	if err != nil {
 		return exit.Usage.Wrap(err)
 	}
-	// The wrapper's own --dry-run may stand before the command.
-	report := setupOpenClawReport{Plugin: host.PluginDir, Config: host.Config, Models: []string{}, DryRun: c.DryRun || s.DryRun != "off"}
+	report := setupOpenClawReport{Plugin: host.PluginDir, Config: host.Config, Models: []string{}, DryRun: a.dryRun}
 	var change *openclaw.Change
 	if c.Remove {
 		change, err = host.Remove()
@@ -54,10 +52,8 @@ func (c setupOpenClawCmd) Run(a *app) error {
 	if err != nil {
 		return exit.Usage.Wrap(err)
 	}
-	if !report.DryRun {
-		if err := change.Apply(); err != nil {
-			return fmt.Errorf("%w\nmend that and run this again, or edit %s yourself:%s", err, host.Config, editLines(change.Edits))
-		}
+	if err := a.apply(change.Apply); err != nil {
+		return fmt.Errorf("%w\nmend that and run this again, or edit %s yourself:%s", err, host.Config, editLines(change.Edits))
 	}
 	report.Action, report.Method, report.Backup = change.Plugin, change.Method, change.Backup
 	report.Edits, report.Notes = append([]openclaw.Edit{}, change.Edits...), append([]string{}, change.Notes...)
@@ -67,7 +63,7 @@ func (c setupOpenClawCmd) Run(a *app) error {
 	if c.JSON {
 		err = a.printJSON(report)
 	} else {
-		_, err = fmt.Fprint(a.stdout, text.Harmless(report.changes(change.Why, c.Remove)+report.advice()))
+		_, err = fmt.Fprint(a.stdout, text.Harmless(report.changes(a, change.Why, c.Remove)+report.advice()))
 	}
 	if err == nil && change.Method == openclaw.ByHand && !report.DryRun {
 		return exitStatus(1)
@@ -76,9 +72,9 @@ func (c setupOpenClawCmd) Run(a *app) error {
 }
 
 func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Host, report *setupOpenClawReport) (*openclaw.Change, error) {
-	req := openclaw.Request{Settings: s, Self: a.self, Permissions: c.Permissions, GeminiDir: a.args.Get("gemini_dir")}
+	req := openclaw.Request{Settings: s, Self: a.self, Permissions: c.Permissions}
+	req.GeminiDir, req.AppDataDir = a.args.Get("gemini_dir"), a.args.Get("app_data_dir")
 	req.Agy, req.AgyErr = a.prober(s)
-	req.Agy.Offline = report.DryRun
 	plugin, err := host.Choose(req, a.warnf)
 	if err != nil {
 		return nil, err
@@ -100,21 +96,15 @@ func editLines(edits []openclaw.Edit) string {
 }
 
 // changes says what setup did, or would do.
-func (r setupOpenClawReport) changes(why string, removing bool) string {
-	verb := func(did, do string) string {
-		if r.DryRun {
-			return "would " + do
-		}
-		return did
-	}
+func (r setupOpenClawReport) changes(a *app, why string, removing bool) string {
 	var lines []string
 	switch {
 	case r.Action == "add":
-		lines = append(lines, verb("wrote", "write")+" the plugin to "+r.Plugin)
+		lines = append(lines, a.tense("wrote", "would write")+" the plugin to "+r.Plugin)
 	case r.Action == "update":
-		lines = append(lines, verb("updated", "update")+" the plugin in "+r.Plugin)
+		lines = append(lines, a.tense("updated", "would update")+" the plugin in "+r.Plugin)
 	case r.Action == "remove":
-		lines = append(lines, verb("removed", "remove")+" the plugin from "+r.Plugin)
+		lines = append(lines, a.tense("removed", "would remove")+" the plugin from "+r.Plugin)
 	case !removing:
 		lines = append(lines, "the plugin in "+r.Plugin+" is up to date")
 	}
@@ -122,9 +112,9 @@ func (r setupOpenClawReport) changes(why string, removing bool) string {
 	case openclaw.Unchanged:
 		lines = append(lines, r.Config+" needs no change")
 	case openclaw.ByCommand:
-		lines = append(lines, verb("changed", "change")+" "+r.Config+" with openclaw config patch:"+editLines(r.Edits))
+		lines = append(lines, a.tense("changed", "would change")+" "+r.Config+" with openclaw config patch:"+editLines(r.Edits))
 	case openclaw.InPlace:
-		lines = append(lines, verb("edited", "edit")+" "+r.Config+" in place:"+editLines(r.Edits))
+		lines = append(lines, a.tense("edited", "would edit")+" "+r.Config+" in place:"+editLines(r.Edits))
 	case openclaw.ByHand:
 		lines = append(lines, "cannot edit "+r.Config+", because "+why+"; unless you have done so already:"+editLines(r.Edits))
 		if removing {
@@ -132,7 +122,7 @@ func (r setupOpenClawReport) changes(why string, removing bool) string {
 		}
 	}
 	if r.Backup != "" {
-		lines = append(lines, "the old config is "+r.Backup)
+		lines = append(lines, a.tense("the old config is ", "would copy the old config to ")+r.Backup)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -18,8 +18,11 @@ import (
 
 // live runs the live check with the agy of p, if what it said allows that.
 func (e Exam) live(ctx context.Context, p probe.Prober, said answers) (Check, []policy.Proof) {
+	if p.Offline && e.SettingsErr == nil {
+		return e.describeLive(), nil
+	}
 	if e.SettingsErr != nil || said.versionErr != nil || said.modelsErr != nil {
-		return Fail.found("no turn was tried").fix("it needs a readable config and an agy that is signed in, and cannot be a dry run"), nil
+		return Fail.found("no turn was tried").fix("it needs a readable config and an agy that is signed in"), nil
 	}
 	proofs, err := e.prove(ctx, p)
 	switch {
@@ -29,6 +32,17 @@ func (e Exam) live(ctx context.Context, p probe.Prober, said answers) (Check, []
 		return Fail.found("this agy did not pass every proof").fix("try again; if it fails again, do without only-tools and approve, or %s", updateAgy), proofs
 	}
 	return OK.found("this agy passed %s", view.Counted(len(proofs), "proof")), proofs
+}
+
+// describeLive says what the live check would do, for a dry run.
+func (e Exam) describeLive() Check {
+	var addsRelay string
+	file := mcpbridge.File{Path: e.home().MCPConfig()}
+	needed, _ := mcp.EnsureRelay(file, e.Self) // The check "mcp" reports a bad file.
+	if len(needed) > 0 {
+		addsRelay = "add the relay to " + file.Path + ", "
+	}
+	return Skip.found("would %sspend %d real turns, and record the result in %s", addsRelay, policy.LiveTurns, e.Env.StateDir())
 }
 
 func allPassed(proofs []policy.Proof) bool {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,13 +25,15 @@ func TestLevelsAreExact(t *testing.T) {
 
 func TestRemoveKeepsOtherFiles(t *testing.T) {
 	dir := Dir(t.TempDir())
-	if _, err := Install(dir, "/bin/agy-wrap", nil); err != nil {
+	install, err := PlanInstall(dir, "/bin/agy-wrap", nil)
+	if err := errors.Join(err, install.Apply()); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(filepath.Join(dir, "notes.md"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	changed, err := Remove(dir)
+	remove := PlanRemove(dir)
+	changed, err := remove.Needed(), remove.Apply()
 	if left, _ := os.ReadDir(dir); !changed || err != nil || len(left) != 1 {
 		t.Errorf("changed %v, %v, left %v", changed, err, left)
 	}

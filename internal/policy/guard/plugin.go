@@ -35,9 +35,23 @@ type action struct {
 	Timeout int    `json:"timeout"` // seconds
 }
 
-// Install writes the plugin into dir, and reports whether that changed anything.
-// Its hook runs the binary self, with flags.
-func Install(dir, self string, flags []string) (changed bool, err error) {
+// A Change is what setup does to the plugin's folder.
+type Change struct {
+	dir      string
+	removing bool
+	// files are those to write, or to remove, in order.
+	files []pluginFile
+}
+
+type pluginFile struct {
+	path string
+	data []byte
+}
+
+// PlanInstall returns the change that puts the plugin into dir. Its hook runs the
+// binary self, with flags.
+func PlanInstall(dir, self string, flags []string) (Change, error) {
+	c := Change{dir: dir}
 	command := text.ShellQuote(filepath.ToSlash(self))
 	for _, flag := range flags {
 		command += " " + text.ShellQuote(flag)
@@ -53,33 +67,59 @@ func Install(dir, self string, flags []string) (changed bool, err error) {
 	} {
 		data, err := json.MarshalIndent(file.contents, "", "  ")
 		if err != nil {
-			return changed, err
+			return Change{}, err
 		}
 		data = append(data, '\n')
 		path := filepath.Join(dir, file.name)
-		if old, err := safefile.Read(path, int64(len(data))); err == nil && bytes.Equal(old, data) {
-			continue
+		old, err := safefile.Read(path, int64(len(data)))
+		if err != nil || !bytes.Equal(old, data) {
+			c.files = append(c.files, pluginFile{path, data})
 		}
-		if err := safefile.Write(path, data, 0o644); err != nil {
-			return changed, err
-		}
-		changed = true
 	}
-	return changed, nil
+	return c, nil
 }
 
-// Remove takes the plugin out of dir, and reports whether it was there. Files
-// that someone else put there stay, and with them the folder.
-func Remove(dir string) (changed bool, err error) {
-	for _, file := range [...]string{"plugin.json", "hooks.json"} {
+// fileNames lists the plugin's files, the manifest first.
+func fileNames() []string { return []string{"plugin.json", "hooks.json"} }
+
+// PlanRemove returns the change that takes the plugin out of dir. Files that
+// someone else put there stay, and with them the folder.
+func PlanRemove(dir string) Change {
+	c := Change{dir: dir, removing: true}
+	for _, file := range fileNames() {
 		path := filepath.Join(dir, file)
-		safefile.SweepTemps(path, 0)
-		if err := os.Remove(path); err == nil {
-			changed = true
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return changed, err
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			c.files = append(c.files, pluginFile{path: path})
 		}
 	}
-	_ = os.Remove(dir)
-	return changed, nil
+	return c
+}
+
+// Needed reports whether the plugin is not yet as it should be.
+func (c Change) Needed() bool { return len(c.files) > 0 }
+
+// Apply makes the change.
+func (c Change) Apply() error {
+	if c.removing {
+		return c.remove()
+	}
+	for _, file := range c.files {
+		if err := safefile.Write(file.path, file.data, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Change) remove() error {
+	for _, file := range c.files {
+		if err := os.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for _, file := range fileNames() {
+		safefile.SweepTemps(filepath.Join(c.dir, file), 0)
+	}
+	_ = os.Remove(c.dir)
+	return nil
 }

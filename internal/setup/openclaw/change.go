@@ -119,6 +119,9 @@ func (c *Change) planEdits(edits func(*json5.Doc) []Edit, notes func(*json5.Doc)
 	default:
 		c.Method = InPlace
 	}
+	if c.before != nil && (c.Method == ByCommand || c.Method == InPlace) {
+		c.Backup, _, _ = c.backupPath() // backUp reports the failure.
+	}
 	return nil
 }
 
@@ -205,24 +208,32 @@ func (h Host) replace(old, data []byte) error {
 	return safefile.WriteIf(h.Config, data, mode, func(path string) error { return h.unchangedSince(path, old) })
 }
 
-// backUp copies the config to the first free name, unless an earlier copy is
-// just the same. Copies are private: the config holds tokens.
+// backUp copies the config. Copies are private: the config holds tokens.
 func (c *Change) backUp() error {
 	if c.before == nil {
 		return nil
 	}
+	path, made, err := c.backupPath()
+	c.Backup = path
+	if err != nil || made {
+		return err
+	}
+	return safefile.Write(path, c.before, 0o600)
+}
+
+// backupPath returns the first free name for a copy of the config, or that of an
+// earlier copy that is just the same.
+func (c *Change) backupPath() (path string, made bool, err error) {
 	for n := 1; ; n++ {
 		path := c.host.Config + ".agy-wrap-" + strconv.Itoa(n) + ".bak"
 		old, err := safefile.Read(path, maxFileBytes)
-		if errors.Is(err, fs.ErrNotExist) {
-			old, err = c.before, safefile.Write(path, c.before, 0o600)
-		}
-		if err != nil {
-			return err
-		}
-		if slices.Equal(old, c.before) {
-			c.Backup = path
-			return nil
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return path, false, nil
+		case err != nil:
+			return "", false, err
+		case slices.Equal(old, c.before):
+			return path, true, nil
 		}
 	}
 }
