@@ -196,7 +196,7 @@ func (s *Settings) ForNested(env environ.Env) environ.Env {
 		env = env.With(ConfigVariable, s.File)
 	}
 	kept := s.Restrictions()
-	for _, name := range []string{"agy", "env-keep", "context-warn", "context-urgent"} {
+	for _, name := range []string{"agy", "env-keep"} {
 		if s.Origin(name).Source > File {
 			kept = append(kept, *s.find(name))
 		}
