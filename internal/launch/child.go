@@ -31,6 +31,9 @@ type Child struct {
 
 // Start starts c. Its path is not looked up in PATH.
 func Start(c Command, streams Streams) (*Child, error) {
+	if c.Writable != nil {
+		return startConfined(c, streams)
+	}
 	child := &Child{detached: c.Detached, done: make(chan struct{})}
 	started := make(chan error)
 	go child.live(c, streams, started)
@@ -47,7 +50,7 @@ func (child *Child) live(c Command, streams Streams, started chan<- error) {
 	var release func()
 	err := whenNotBusy(func() (err error) {
 		cmd = &exec.Cmd{
-			Path: c.Path, Args: c.argv(), Env: c.Env, Dir: c.Dir,
+			Path: c.Path, Args: c.argv(), Env: c.Env, Dir: c.Dir, ExtraFiles: c.extraFiles,
 			Stdin: streams.In, Stdout: streams.Out, Stderr: streams.Err, WaitDelay: 250 * time.Millisecond,
 		}
 		release, err = spawn(cmd, c.Detached)

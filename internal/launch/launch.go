@@ -26,7 +26,19 @@ type Command struct {
 	// Detached keeps a child away from the terminal, in a session of its own.
 	// Whatever it leaves running in that session is killed when it ends.
 	Detached bool
+	// Writable, unless nil, lists the only files and folders that the kernel lets
+	// the program, and all that it starts, write. The paths are absolute.
+	Writable []string
+
+	// extraFiles are a child's descriptors from 3 on.
+	extraFiles []*os.File
 }
+
+// ConfineCommand is the argument with which a confined [Start] runs this binary, which
+// must then call [BecomeConfined].
+const ConfineCommand = "__confine"
+
+func cannotConfine(why error) error { return exit.Failed.Errorf("cannot confine agy: %w", why) }
 
 func (c Command) argv() []string { return append([]string{c.Path}, c.Args...) }
 
@@ -43,6 +55,9 @@ func whenNotBusy(start func() error) error {
 
 // explain turns a failure to start agy into an error that names the fix.
 func (c Command) explain(err error) error {
+	if exit.CodeOf(err, 0) != 0 {
+		return err // A confined start has explained it.
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}

@@ -10,6 +10,8 @@ import (
 
 func pinThread() {}
 
+func confineThread([]string) error { return CheckConfinement() }
+
 func spawn(cmd *exec.Cmd, detached bool) (release func(), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: detached}
 	return spawnWatched(cmd)

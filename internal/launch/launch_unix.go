@@ -16,6 +16,11 @@ const CanExec = true
 
 // Exec becomes c. It returns only if that fails.
 func Exec(c Command) error {
+	if c.Writable != nil {
+		if err := confineThread(c.Writable); err != nil {
+			return cannotConfine(err)
+		}
+	}
 	return c.explain(whenNotBusy(func() error { return syscall.Exec(c.Path, c.argv(), c.Env) }))
 }
 
