@@ -9,6 +9,7 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/settings"
 )
 
@@ -32,6 +33,8 @@ func Main(argv, env []string) int {
 		return a.relay()
 	case command == "__hook":
 		return a.runHook(a.args.Rest[1:])
+	case command == launch.ConfineCommand:
+		return launch.BecomeConfined(a.args.Rest[1:])
 	case command == "__complete":
 		return a.complete(a.args.Rest[1:])
 	case a.asAgy || (prompted && command != "") || agy.CameBack(a.env, a.args.Argv()):

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup/openclaw"
@@ -12,9 +13,11 @@ import (
 )
 
 type setupOpenClawCmd struct {
-	Permissions string `placeholder:"MODE" help:"What agy may do in a turn: skip (anything; the default), sandbox, settings or read-only. A later run keeps the choice."`
-	Remove      bool   `help:"Take the plugin out again."`
-	JSON        bool   `name:"json" help:"Print JSON."`
+	Permissions string   `placeholder:"MODE" help:"What agy may do in a turn: skip (anything; the default), sandbox, settings or read-only. A later run keeps the choice."`
+	Confine     *string  `placeholder:"MODE" help:"Have the kernel limit where agy can write: read-only, workspace or off. A later run keeps the choice."`
+	Writable    []string `placeholder:"PATH" sep:"none" help:"One more file or folder that a confined agy can write. Repeatable."`
+	Remove      bool     `help:"Take the plugin out again."`
+	JSON        bool     `name:"json" help:"Print JSON."`
 }
 
 type setupOpenClawReport struct {
@@ -31,9 +34,17 @@ type setupOpenClawReport struct {
 	Models      []string `json:"models"`
 	Notes       []string `json:"notes"`
 	DryRun      bool     `json:"dry_run"`
+	openclaw.Confinement
 }
 
 func (c setupOpenClawCmd) Run(a *app) error {
+	// These two are settings, and mean the same before the command.
+	if c.Confine != nil {
+		a.flags = append(a.flags, agy.Flag{Name: "confine", Value: *c.Confine})
+	}
+	for _, path := range c.Writable {
+		a.flags = append(a.flags, agy.Flag{Name: "writable", Value: path})
+	}
 	s, err := a.settings()
 	if err != nil && !c.Remove {
 		return err
@@ -80,6 +91,7 @@ func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Ho
 		return nil, err
 	}
 	report.Permissions = plugin.Permissions
+	report.Confinement = plugin.Confinement
 	report.ExactTools = plugin.ExactTools
 	for _, model := range plugin.Models {
 		report.Models = append(report.Models, openclaw.Provider+"/"+model.ID)
@@ -147,5 +159,5 @@ Models: %s
 Your default model is as it was. To use agy:
   openclaw gateway restart
   openclaw models set %s    # or, in one chat: /model %s
-`, r.Permissions, openclaw.PermissionsMeaning(r.Permissions), caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
+`, r.Permissions, openclaw.PermissionsMeaning(r.Permissions)+r.Confinement.Meaning(), caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
 }

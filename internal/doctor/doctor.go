@@ -72,6 +72,7 @@ func (e Exam) Run(ctx context.Context) Report {
 		named("path", e.path()...),
 		named("sign-in", e.signIn(said)),
 		named("flags", e.flags(said)...),
+		named("confine", e.confinement()...),
 		named("mcp", e.mcp()...),
 		named("conversations", e.conversations(ctx)),
 		named("leftovers", e.leftovers()...),

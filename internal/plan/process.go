@@ -80,6 +80,9 @@ func (spec Spec) restricted(in prompt.Input, notes *note.List) (Spec, error) {
 	if grant.PrivateAgent {
 		spec.Kind, spec.command = agy.OneShot, command{} // It has slash commands off.
 	}
+	if missing := grant.Confinement.Missing; missing != nil {
+		spec.Effects = append(spec.Effects, missing)
+	}
 	if grant.Folder != nil {
 		spec.Effects = append(spec.Effects, spec.addFolder(grant.Folder, spec.args)...)
 		spec.cleansUp = folderMustGo
@@ -117,12 +120,12 @@ const folderMustGo = "the private folder must go when agy ends"
 func workspaces(args *agy.Args) []string { return append(args.All("add-dir"), ".") }
 
 // newFolder plans the run's private folder, which sorts after all its workspaces.
-func (spec Spec) newFolder() (*stage.Folder, error) {
+func (spec Spec) newFolder(prefer ...string) (*stage.Folder, error) {
 	all := workspaces(spec.args)
 	if scratch := spec.scratch(); scratch != "" {
 		all = append(all, scratch)
 	}
-	folder, err := stage.Plan(all, stage.Places(spec.Env.CacheDir()))
+	folder, err := stage.Plan(all, append(prefer, stage.Places(spec.Env.CacheDir())...))
 	return folder, exit.Failed.Wrap(err)
 }
 

@@ -46,6 +46,7 @@ func Turn(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
 	}
 	argv := args.Argv()
 	p.Command = launch.Command{Path: spec.Agy, Args: argv, Env: spec.trail.Extend(spec.env, spec.Agy, argv)}
+	p.Command.Writable = spec.Grant.Confinement.Writable
 	p.Supervise = p.Supervise || !launch.CanExec
 	if startsModel(spec, in) && spec.home.MCPConfig() != "" {
 		p.EachStart = []effect.Effect{mcp.WaitForDirectRun{File: mcpbridge.File{Path: spec.home.MCPConfig()}}}

@@ -28,7 +28,8 @@ const (
 	// margin is how much longer agy waits than the gate: some releases run the
 	// tool when a hook times out.
 	margin = 25 * time.Second
-	// heardFile appears in the private folder once agy has run the hook.
+	// heardFile, in the private folder, has content once agy has run the hook. A
+	// confined hook cannot create it, so there it starts out empty.
 	heardFile = ".hook-ran"
 )
 
@@ -108,7 +109,7 @@ func Deny(why error) Decision { return Decision{"deny", "agy-wrap: " + why.Error
 func (g *Gate) Decide(ctx context.Context, in io.Reader) Decision {
 	if g.Command != "" {
 		// Without it the supervisor ends the run, which is the safe side.
-		_ = os.WriteFile(filepath.Join(g.Folder, heardFile), nil, 0o600)
+		g.noteHeard()
 	}
 	c, err := awaitCall(ctx, in)
 	if err == nil {
@@ -125,6 +126,15 @@ func (g *Gate) Decide(ctx context.Context, in io.Reader) Decision {
 		return Deny(err)
 	}
 	return Decision{"allow", "agy-wrap has no objection"}
+}
+
+// noteHeard appends, so that the supervisor never finds heardFile emptied by a later call.
+func (g *Gate) noteHeard() {
+	file, err := os.OpenFile(filepath.Join(g.Folder, heardFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		_, _ = file.WriteString("\n")
+		_ = file.Close()
+	}
 }
 
 // objection returns why a tool may not be called, whoever approves.

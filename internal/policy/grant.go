@@ -1,6 +1,6 @@
 // Package policy restricts one run of agy: its permissions, its environment,
 // the tools it may call and who approves them. These are agy's own policies,
-// set from outside, and not a sandbox.
+// set from outside. Only its confinement rests on the kernel.
 package policy
 
 import (
@@ -16,6 +16,7 @@ import (
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/policy/confine"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
 )
@@ -40,8 +41,8 @@ type Request struct {
 	Agy       probe.Prober
 	Config    *config.Reader
 	Host      func() (mcp.Host, error)
-	// NewFolder plans the run's private folder.
-	NewFolder func() (*stage.Folder, error)
+	// NewFolder plans the run's private folder, if it can in one of prefer.
+	NewFolder func(prefer ...string) (*stage.Folder, error)
 }
 
 // A Grant holds every permission decision of a run.
@@ -59,6 +60,8 @@ type Grant struct {
 	PrivateAgent, ProviderCap bool
 	// HostTools says that agy may use no tool of its own.
 	HostTools bool
+	// Confinement says where the kernel lets agy write.
+	Confinement confine.Confinement
 }
 
 // Capped reports whether agy has only the tools of a cap.
@@ -69,7 +72,11 @@ func (g Grant) Capped() bool { return g.PrivateAgent || g.ProviderCap }
 func Decide(req Request, notes *note.List) (Grant, error) {
 	_, hostCaps := req.CallerEnv.Lookup(settings.ToolCapVariable)
 	g := Grant{Args: req.Args.Clone(), Env: req.AgyEnv, Config: req.Config, ProviderCap: hostCaps && req.Chained, HostTools: req.HostTools}
-	g, err := restrictTools(req, g, notes)
+	req, confinement, err := planConfinement(req, notes)
+	if err != nil {
+		return Grant{}, err
+	}
+	g, err = restrictTools(req, g, notes)
 	if err != nil {
 		return Grant{}, err
 	}
@@ -77,7 +84,10 @@ func Decide(req Request, notes *note.List) (Grant, error) {
 		keepPermissionChecks(g.Args, notes)
 	}
 	g.Env, err = Environment(req.Settings, g.Env, g.Config, notes)
-	return g, err
+	if err != nil {
+		return Grant{}, err
+	}
+	return confined(req, g, confinement, notes)
 }
 
 // restrictTools applies the tool cap, the permission settings and approvals to g.
@@ -137,7 +147,7 @@ func cannotEnforce(restriction string, why error) error {
 // toolRestriction names a restriction on what agy's tools may do, or returns "".
 func toolRestriction(s *settings.Settings) string {
 	for _, setting := range s.Restrictions() {
-		if setting.Name != "env" {
+		if setting.Name != "env" && setting.Name != "confine" {
 			return s.Named(setting.Name)
 		}
 	}

@@ -91,7 +91,7 @@ func (g *Gate) checkCompleted(tool agy.Tool) error {
 		return fmt.Errorf("agy ran a forbidden tool (%w), %s", err, advice)
 	}
 	if g.Command != "" && !readsOnly(tool.Name) {
-		if _, err := os.Stat(filepath.Join(g.Folder, heardFile)); err != nil {
+		if info, err := os.Stat(filepath.Join(g.Folder, heardFile)); err != nil || info.Size() == 0 {
 			return fmt.Errorf("agy ran %.200q without asking for approval, %s", tool.Name, advice)
 		}
 	}

@@ -25,6 +25,8 @@ type Report struct {
 	Changes []note.Change `json:"changes"`
 	Effects []note.Change `json:"effects"`
 	Stdin   string        `json:"stdin,omitempty"`
+	// Writable are the only paths that a confined agy can write.
+	Writable []string `json:"writable,omitempty"`
 }
 
 // Report describes what carrying the job out would do.
@@ -38,7 +40,7 @@ func (j *Job) Report(withPrompt bool) Report {
 	}
 	r := Report{
 		Command: j.plan.Command.Path, Args: shownArgs(j.plan.Command.Args, withPrompt), Mode: "exec",
-		Changes: shownChanges(slices.Concat(j.changes, effects)), Effects: shownChanges(effects),
+		Changes: shownChanges(slices.Concat(j.changes, effects)), Effects: shownChanges(effects), Writable: j.plan.Command.Writable,
 	}
 	if j.plan.Supervise {
 		r.Mode = "supervise"

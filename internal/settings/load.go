@@ -151,7 +151,7 @@ func (s *Settings) loadVariables(env environ.Env) error {
 		case setting.Scope == FlagOnly:
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s is ignored; give --%s as a flag", name, setting.Name))
 		// An empty variable is an unset one, except where that would lift a cap.
-		case value != "" || setting.Name == "only-tools":
+		case value != "" || setting.Name == "only-tools" || setting.Name == "confine":
 			first = cmp.Or(first, setting.set(value, from, name))
 		}
 	}

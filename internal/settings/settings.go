@@ -51,6 +51,8 @@ type Settings struct {
 	Env       string
 	EnvKeep   []string
 	Proxy     string
+	Confine   string
+	Writable  []string
 
 	ContextWarn, ContextUrgent int64 // percent
 
@@ -127,7 +129,7 @@ func (s Setting) Repeatable() bool {
 func New() *Settings {
 	s := &Settings{
 		DryRun: "off", Strip: "seen", EffortTie: "down", MCPMode: "relay", MaxPromptBytes: 190000,
-		Oversize: "refuse", Dialect: "agy", Env: "inherit", ContextWarn: 68, ContextUrgent: 84,
+		Oversize: "refuse", Dialect: "agy", Env: "inherit", Confine: "off", ContextWarn: 68, ContextUrgent: 84,
 	}
 	s.table = s.declare()
 	return s
@@ -201,5 +203,6 @@ func (s *Settings) Restrictions() []Setting {
 	add("only-tools", s.OnlyTools != nil)
 	add("approve", s.Approve != "")
 	add("env", s.Env != "inherit")
+	add("confine", s.Confine != "off")
 	return active
 }

@@ -68,6 +68,9 @@ func (s *Settings) declare() []Setting {
 	add(EnvironmentStep, "env", "MODE", "inherit", "Which variables agy does not get", oneOf(&s.Env, "inherit", "google", "secrets", "strict").idleAt("inherit"))
 	add(EnvironmentStep, "env-keep", "A,B", "", "Variables that agy gets all the same", &list{to: &s.EnvKeep, of: names})
 	add(EnvironmentStep, "proxy", "URL", "", "Send agy's traffic, except to loopback, through this proxy", &plain{&s.Proxy})
+	add(EnvironmentStep, "confine", "MODE", "off", "Have the kernel limit where agy and all that it starts can write",
+		oneOf(&s.Confine, "read-only", "workspace", "off").idleAt("off"))
+	add(EnvironmentStep, "writable", "PATH", "", "One more file or folder that a confined agy can write", &list{to: &s.Writable, of: paths})
 
 	group = "Context guard"
 	add(GuardStep, "context-warn", "PERCENT", "68", "Warn from this share of the context limit", &number{&s.ContextWarn, 1, 100})

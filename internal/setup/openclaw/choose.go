@@ -40,6 +40,10 @@ func (h Host) Choose(req Request, warnf func(format string, args ...any)) (Plugi
 	if req.Settings.Env != "inherit" {
 		p.EnvMode = req.Settings.Env
 	}
+	p.Confinement, err = h.chooseConfinement(req.Settings, permissions, warnf)
+	if err != nil {
+		return Plugin{}, err
+	}
 	p.Args, p.Env, err = h.pinnedSettings(req)
 	if err != nil {
 		return Plugin{}, err

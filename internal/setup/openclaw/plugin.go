@@ -46,6 +46,7 @@ type Plugin struct {
 	Env     map[string]string
 	// Permissions and EnvMode are the values of --permissions and --env.
 	Permissions, EnvMode string
+	Confinement
 	// ExactTools says that --only-tools works with this agy.
 	ExactTools bool
 	Models     []Model
@@ -66,6 +67,7 @@ type pluginSettings struct {
 	Env         map[string]string `json:"env"`
 	Permissions string            `json:"permissions"`
 	ExactTools  bool              `json:"exactTools"`
+	Confinement
 }
 
 type manifest struct {
@@ -112,7 +114,7 @@ type file struct {
 func (p Plugin) files() []file {
 	s := pluginSettings{
 		Format: format, Command: p.Command, Args: append([]string{}, p.Args...), Env: p.Env,
-		Permissions: p.Permissions, ExactTools: p.ExactTools,
+		Permissions: p.Permissions, ExactTools: p.ExactTools, Confinement: p.Confinement,
 		TurnArgs: []string{
 			"-p", "-", "--env", p.EnvMode, "--permissions", p.Permissions,
 			// After any exit status but 0, OpenClaw would class a failure by words in the model's answer.
@@ -121,6 +123,7 @@ func (p Plugin) files() []file {
 			"--heartbeat", "20s",
 		},
 	}
+	s.TurnArgs = append(s.TurnArgs, p.Confinement.args()...)
 	ours := []string{Provider}
 	m := manifest{
 		ID: ID, Name: "Antigravity (agy-wrap)", Description: "Runs turns on agy, Google's Antigravity CLI",
@@ -168,6 +171,7 @@ func (p Plugin) stale(dir string) (files []file) {
 type Installed struct {
 	Exists      bool
 	Permissions string
+	Confinement
 }
 
 // Installed reads the plugin's folder. It refuses one that it cannot be sure to
@@ -183,6 +187,7 @@ func (h Host) Installed() (Installed, error) {
 	var s struct {
 		Format      int
 		Permissions string
+		Confinement
 	}
 	err = json.Unmarshal(data, &s)
 	switch {
@@ -191,7 +196,7 @@ func (h Host) Installed() (Installed, error) {
 	case err != nil || s.Format != format || s.Permissions == "":
 		return Installed{}, fmt.Errorf("%s is damaged; delete it and run this again, with --permissions if you had chosen any", path)
 	}
-	return Installed{Exists: true, Permissions: s.Permissions}, nil
+	return Installed{Exists: true, Permissions: s.Permissions, Confinement: s.Confinement}, nil
 }
 
 // removeFiles leaves the folder if someone has put other files in it.
