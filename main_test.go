@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/test/testkit"
 )
 
@@ -36,6 +37,12 @@ func TestScript(t *testing.T) {
 			e.Setenv("BIN", binaries.Dir)
 			e.Setenv("DATA", h.Data())
 			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "landlock" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return launch.CheckConfinement() == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "envfile": envfile, "argv": argv, "chomp": chomp, "fill": fill,
