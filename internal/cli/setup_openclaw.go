@@ -159,5 +159,5 @@ Models: %s
 Your default model is as it was. To use agy:
   openclaw gateway restart
   openclaw models set %s    # or, in one chat: /model %s
-`, r.Permissions, openclaw.PermissionsMeaning(r.Permissions)+r.Confinement.Meaning(), caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
+`, r.Permissions, openclaw.PermissionsMeaning(r.Permissions)+r.ConfinementMeaning(), caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
 }

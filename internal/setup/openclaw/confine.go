@@ -20,7 +20,7 @@ type Confinement struct {
 	Writable []string `json:"writable,omitempty"`
 }
 
-func (c Confinement) args() (args []string) {
+func (c Confinement) confinementArgs() (args []string) {
 	if c.Confine != "" {
 		args = append(args, "--confine", c.Confine)
 	}
@@ -30,8 +30,8 @@ func (c Confinement) args() (args []string) {
 	return args
 }
 
-// Meaning returns a paragraph to follow [PermissionsMeaning], or "".
-func (c Confinement) Meaning() string {
+// ConfinementMeaning returns a paragraph to follow [PermissionsMeaning], or "".
+func (c Confinement) ConfinementMeaning() string {
 	if c.Confine == "" {
 		return ""
 	}

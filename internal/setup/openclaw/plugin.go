@@ -123,7 +123,7 @@ func (p Plugin) files() []file {
 			"--heartbeat", "20s",
 		},
 	}
-	s.TurnArgs = append(s.TurnArgs, p.Confinement.args()...)
+	s.TurnArgs = append(s.TurnArgs, p.confinementArgs()...)
 	ours := []string{Provider}
 	m := manifest{
 		ID: ID, Name: "Antigravity (agy-wrap)", Description: "Runs turns on agy, Google's Antigravity CLI",
