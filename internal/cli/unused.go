@@ -54,7 +54,7 @@ func (c commandLine) uses(flag string, isSetting bool) bool {
 	case "families", "quota":
 		return asksAgy
 	case "setup openclaw":
-		return is("profile") || (installs && (asksAgy || is("permissions")))
+		return is("profile") || (installs && (asksAgy || is("permissions", "confine", "writable")))
 	case "setup context-guard":
 		return is("profile", "gemini_dir") || (installs && setsLevel)
 	case "setup mcp":

@@ -24,10 +24,10 @@ type Binding struct {
 
 // Claims returns what a run must claim in the store of sessions before [Turn] plans
 // it, and hold until its agy ends: its session name or conversation id, and then the
-// conversation which that leads to. Runs on one conversation thus take turns, and
+// conversation which that leads to. Runs on one conversation thus queue, and
 // each is planned on all that came before it.
 func Claims(spec Spec, in prompt.Input) []session.Ref {
-	if !spec.Kind.Prints() || !startsModel(spec, in) || spec.Grant.PrivateAgent {
+	if !spec.Kind.Prints() || !startsModel(spec, in) || !spec.takes(settings.ResumeStep) {
 		return nil
 	}
 	ref := chooseRef(spec, spec.args.Clone(), new(note.List))

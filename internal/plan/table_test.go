@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/policy/guard"
@@ -53,6 +54,7 @@ func samples() map[string]sample {
 
 		"permissions": {"skip", ""}, "allow": {"command(ls)", ""}, "deny": {"command(rm)", ""}, "only-tools": {"", ""},
 		"approve": {"true", ""}, "env": {"secrets", ""}, "env-keep": {"A_TOKEN", "--env secrets"}, "proxy": {"proxy.invalid:1", ""},
+		"confine": {"read-only", ""}, "writable": {"~/text", "--confine read-only"},
 
 		"context-warn": {"10", ""}, "context-urgent": {"90", ""},
 	}
@@ -136,7 +138,7 @@ func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) 
 		return o
 	}
 
-	parts := []any{call.Settings.DryRun, call.Settings.Debug, p.Command.Path, p.Command.Args, p.Supervise, p.Binding}
+	parts := []any{call.Settings.DryRun, call.Settings.Debug, p.Command.Path, p.Command.Args, p.Command.Writable, p.Supervise, p.Binding}
 	for _, entry := range p.Command.Env {
 		switch {
 		case strings.HasPrefix(entry, "AGY_WRAP_CONTEXT_"):
@@ -204,13 +206,16 @@ func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag 
 	if !ok {
 		t.Fatal("this setting has no sample")
 	}
+	if err := launch.CheckConfinement(); err != nil && (name == "confine" || name == "writable") {
+		t.Skip(err)
+	}
 	makesTheRow := (row == offRow && name == "off") || (row == cappedRow && name == "only-tools")
 	line := slices.Concat(strings.Fields(sample.with), commandLines()[row])
 	switch {
 	case makesTheRow:
 		line = slices.Concat(strings.Fields(sample.with), commandLines()[oneShotRow])
-	case row == offRow && name == "env-keep":
-		line = commandLines()[row] // off refuses to go with env.
+	case row == offRow && (name == "env-keep" || name == "writable"):
+		line = commandLines()[row] // off refuses to go with a restriction.
 	case row == offRow && setting.Needs == settings.GuardStep && !asFlag:
 		return // The guard reads the config by itself, so no plan shows it.
 	case name == "oversize" && row == cappedRow:

@@ -67,7 +67,7 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, binds bool, args *agy.
 	}
 	w.Turn.Prompt, w.Turn.Slash = sent.stdin, spec.Kind == agy.Slash
 	w.Turn.Resume, w.Turn.Home, w.Turn.LogFile = args.Get("conversation"), spec.home, args.Get("log-file")
-	w.Turn.MustOpen, w.Turn.Flags = sent.messageFile, func() []string { return flagNames(spec.Settings) }
+	w.Turn.MustOpen, w.Turn.Flags = sent.messageFile, flagNames(spec.Settings)
 	// Plain text has no place for the model or the wrap field.
 	if w.Dialect.Format != "text" || w.Dialect.Name != "agy" {
 		w.Turn.Model, w.Turn.Measure = plannedModel(spec, args), w.Dialect.Name != "openai"

@@ -79,7 +79,7 @@ func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, 
 	}
 }
 
-// planOnce waits for the run's turn on its conversation, and plans it then.
+// planOnce waits until no other run has the conversation, and then plans.
 func (j *Job) planOnce(ctx context.Context, call plan.Call, input prompt.Input, later *probe.Later, notes *note.List) (plan.Plan, error) {
 	spec, err := plan.Process(call, input, later, notes)
 	if err != nil {

@@ -192,10 +192,10 @@ func (p *process) refusedFlags() bool {
 func (p *process) suggestFlag(complaint string) string {
 	_, unknown, _ := strings.Cut(complaint, "not defined: ")
 	name, _, _ := strings.Cut(strings.TrimLeft(unknown, "-"), " ")
-	if name == "" || p.Flags == nil {
+	if name == "" {
 		return ""
 	}
-	return "; the nearest flag is --" + text.Nearest(name, p.Flags())
+	return "; the nearest flag is --" + text.Nearest(name, p.Flags)
 }
 
 // investigate corrects o by what agy's files tell and its output did not. It returns

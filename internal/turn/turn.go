@@ -30,7 +30,7 @@ type Turn struct {
 	// Measure asks for the fields of [Wrap] that need the conversation's database.
 	Measure bool
 	// Flags are the names to suggest in place of a flag that agy does not know.
-	Flags func() []string
+	Flags []string
 
 	// Check gives the caller the wrapper's verdict in place of agy's.
 	Check bool
