@@ -134,7 +134,10 @@ func TestConfineCoversEveryKindOfRun(t *testing.T) {
 	for _, args := range [][]string{{"-p", "hi"}, {"-p", "/usage"}, {"-i", "hi"}, {"--input-format", "stream-json"}, {"acp"}} {
 		mcpWant(t, h.Must(t, 0, "", append([]string{"--agy", agy, "--confine", "read-only"}, args...)...), "bound")
 	}
-	mcpWant(t, h.Must(t, 0, "", "--agy", agy, "--confine", "read-only", "update"), "free")
+	out := h.Must(t, 0, "", "--agy", agy, "--confine", "read-only", "update")
+	if out.Stdout != "free\n" || !strings.Contains(out.Stderr, "--confine has no effect") {
+		t.Errorf("got %+v", out)
+	}
 }
 
 func TestConfineLeavesTheSupervisorFree(t *testing.T) {
