@@ -48,14 +48,23 @@ func (child *Child) live(c Command, streams Streams, started chan<- error) {
 	pinThread()
 	var cmd *exec.Cmd
 	var release func()
-	err := whenNotBusy(func() (err error) {
+	var err error
+	start := func() (err error) {
 		cmd = &exec.Cmd{
 			Path: c.Path, Args: c.argv(), Env: c.Env, Dir: c.Dir, ExtraFiles: c.extraFiles,
 			Stdin: streams.In, Stdout: streams.Out, Stderr: streams.Err, WaitDelay: 250 * time.Millisecond,
 		}
 		release, err = spawn(cmd, c.Detached)
 		return err
+	}
+	forget := startOwn(func() int {
+		err = whenNotBusy(start)
+		if err != nil {
+			return 0
+		}
+		return cmd.Process.Pid
 	})
+	defer forget()
 	child.process = cmd.Process
 	started <- err
 	if err != nil {

@@ -14,6 +14,13 @@ import (
 // AdoptOrphans is not possible here.
 func AdoptOrphans() {}
 
+// On Windows a child's job ends all that it started, so none needs to be found.
+func processes() []int { return nil }
+
+func stillThere([]*os.Process) []int { return nil }
+
+func killBelow([]int) {}
+
 func parentOf(int) int { return 0 }
 
 func killDescendants(child *os.Process) {
