@@ -12,10 +12,13 @@ import (
 // belowMinimum is also the code of the verdict "quota" under --check.
 const belowMinimum exit.Code = 10
 
-// CheckMinimum fails if a window has less than percent left at now, or if the
-// report has no figure to compare.
+// CheckMinimum fails if a window has less than percent left at now, if a pool is
+// spent, or if the report has no figure to compare.
 func (r Report) CheckMinimum(percent float64, now time.Time) error {
-	judged := false
+	if len(r.Spent) > 0 && percent > 0 {
+		return belowMinimum.Errorf("%s", r.Spent[0].Describe(now))
+	}
+	judged := len(r.Spent) > 0
 	for _, g := range r.Groups {
 		for _, w := range g.Windows {
 			left, ok := r.Left(w, now)

@@ -22,17 +22,7 @@ const maxAge = time.Minute
 // old and refresh is false. If agy fails, the last figures come back marked as
 // stale; it is an error only when there are none.
 func Get(ctx context.Context, p probe.Prober, refresh bool) (Report, error) {
-	q := probe.Question{
-		Name: "quota", Args: []string{"-p", "/usage", "--output-format", "json"}, PerAccount: true, MaxAge: maxAge,
-		Keep: func(out probe.Output) (string, error) {
-			groups, err := parse(out.Stdout)
-			if err != nil {
-				return "", err
-			}
-			data, err := json.Marshal(groups)
-			return string(data), err
-		},
-	}
+	q := question()
 	if refresh {
 		q = q.Now()
 	}
@@ -57,6 +47,26 @@ func Get(ctx context.Context, p probe.Prober, refresh bool) (Report, error) {
 		r.Stale, r.Error = true, err.Error()
 	}
 	return r, nil
+}
+
+// Cached returns the last figures, however old, or none. It never asks agy.
+func Cached(p probe.Prober) (r Report) {
+	_ = json.Unmarshal([]byte(p.Cached(question()).Text), &r.Groups) // Then there are none.
+	return r
+}
+
+func question() probe.Question {
+	return probe.Question{
+		Name: "quota", Args: []string{"-p", "/usage", "--output-format", "json"}, PerAccount: true, MaxAge: maxAge,
+		Keep: func(out probe.Output) (string, error) {
+			groups, err := parse(out.Stdout)
+			if err != nil {
+				return "", err
+			}
+			data, err := json.Marshal(groups)
+			return string(data), err
+		},
+	}
 }
 
 // costless returns the flags that make agy answer /usage itself, or an error

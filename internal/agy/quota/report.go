@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,8 @@ type Report struct {
 	// Stale marks old figures that stand in because of Error.
 	Stale bool   `json:"stale"`
 	Error string `json:"error,omitempty"`
+	// Spent are the pools in which a turn has met its quota, until they reset.
+	Spent []Spent `json:"spent,omitempty"`
 }
 
 // A Group is a set of models that share their limits.
@@ -67,10 +70,14 @@ func (r Report) Only(word string) (Report, error) {
 			kept = append(kept, g)
 		}
 	}
-	if kept == nil {
+	r.Spent = slices.DeleteFunc(slices.Clone(r.Spent), func(s Spent) bool {
+		named := strings.Contains(strings.ToLower(s.Pool), strings.ToLower(word))
+		return !named && !slices.ContainsFunc(kept, func(g Group) bool { return g.Holds(s.Pool) })
+	})
+	if kept == nil && len(r.Spent) == 0 {
 		return Report{}, fmt.Errorf("no quota group matches %q; the groups are %s", word, strings.Join(names, ", "))
 	}
-	r.Groups = kept
+	r.Groups = append([]Group{}, kept...)
 	return r, nil
 }
 

@@ -32,6 +32,8 @@ const (
 	Images       Kind = "images"
 	// File points at a file that holds a message too large to send.
 	File Kind = "file"
+	// CarryOn has the model go on with a turn that broke off.
+	CarryOn Kind = "carry-on"
 
 	guard Kind = "message"
 )
