@@ -15,6 +15,8 @@
 //	RECORD               the folder to record in
 //	REPLY                the model's answer
 //	SCRIPT               the actions of every turn
+//	SERVICE              a file of lines "WHEN: ACTIONS". The first that fits is a turn's script:
+//	                     WHEN is "next", which is used up, the start of a model's id, or "5%"
 //	START                signin-prompt, signed-out, offline, terms, unavailable, hang or
 //	                     mcp-stall; the first four apply only to an account's sign-in, and
 //	                     without START_FAILURES the first three also fail "models"

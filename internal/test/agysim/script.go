@@ -20,7 +20,7 @@ const (
 	grandchildArg = "__agysim_grandchild"
 )
 
-// script is this turn's actions: those of the prompt's last "sim:" line, else AGYSIM_SCRIPT.
+// script is this turn's actions: those of AGYSIM_SERVICE, else of the prompt's last "sim:" line, else AGYSIM_SCRIPT.
 // The line is read as typed, so that the model can be made to say control characters.
 func (t *turn) script() []string {
 	script := t.knobs.get("SCRIPT")
@@ -28,6 +28,9 @@ func (t *turn) script() []string {
 		if actions, ok := strings.CutPrefix(line, "sim: "); ok {
 			script = actions
 		}
+	}
+	if actions, found := t.serviceScript(t.model.ID); found {
+		script = actions
 	}
 	return splitActions(script)
 }
