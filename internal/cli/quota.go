@@ -12,6 +12,7 @@ import (
 	"agy-wrap/internal/agy/quota"
 	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/text"
 )
 
@@ -39,10 +40,15 @@ func (c quotaCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	spent := plan.NewCall(a.invocation(), s).SpentNow()
 	report, err := quota.Get(context.Background(), p, c.Refresh)
-	if err != nil {
+	switch {
+	case err != nil && len(spent) == 0:
 		return err
+	case err != nil:
+		a.warnf("%v", err)
 	}
+	report.Spent = spent
 	report, err = report.Only(c.Group)
 	if err != nil {
 		return exit.Usage.Wrap(err)
@@ -88,6 +94,9 @@ func (a *app) printQuota(report quota.Report, now time.Time) error {
 			}
 			fmt.Fprintf(table, "  %s\t%s\n", w.Label(), state)
 		}
+	}
+	for _, spent := range report.Spent {
+		fmt.Fprintln(table, screen.Paint(view.Red, "Spent:"), spent.Describe(now))
 	}
 	return table.Flush()
 }

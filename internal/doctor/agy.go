@@ -119,6 +119,8 @@ func (e Exam) inUse(names ...string) (used []string) {
 	on := map[string]bool{
 		"thinking": s.Thinking != "", "session": s.Session != "", "check": s.Check, "dialect": s.Dialect != "agy",
 		"start-timeout": s.StartTimeout > 0, "idle-timeout": s.IdleTimeout > 0, "heartbeat": s.Heartbeat > 0, "retries": s.Retries > 0,
+		"fallback-model": len(s.FallbackModels) > 0, "wait-quota": s.WaitQuota > 0,
+		"max-steps": s.MaxSteps > 0, "max-tokens": s.MaxTokens > 0, "max-cost": s.MaxCost > 0,
 		"only-tools": s.OnlyTools != nil, "approve": s.Approve != "",
 		"allow": len(s.Allow) > 0, "deny": len(s.Deny) > 0, "permissions": s.Permissions == "read-only",
 	}

@@ -71,6 +71,7 @@ func (e Exam) Run(ctx context.Context) Report {
 		named("agy", e.binary(said)),
 		named("path", e.path()...),
 		named("sign-in", e.signIn(said)),
+		named("quota", e.spentPools()...),
 		named("flags", e.flags(said)...),
 		named("confine", e.confinement()...),
 		named("mcp", e.mcp()...),

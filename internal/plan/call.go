@@ -45,6 +45,8 @@ type Call struct {
 	Invocation
 	Settings *settings.Settings
 	Kind     agy.Kind
+	// Fed says that the wrapper reads the stream input, and feeds agy its turns.
+	Fed bool
 	// Agy is the path of the real agy.
 	Agy string
 
@@ -81,6 +83,7 @@ func Identify(in Invocation, notes *note.List) (Call, error) {
 	// arguments are already rewritten, and only the next agy is to be found.
 	if !call.cameBack() {
 		call.Kind, call.off, err = classify(call, loadErr, notes)
+		call.Fed = feedsTurns(call)
 		if err == nil {
 			err = refuseLostInput(call)
 		}

@@ -46,10 +46,12 @@ func Claims(spec Spec, in prompt.Input) []session.Ref {
 // A conversation is the one that a turn goes to.
 type conversation struct {
 	// stored is nil for a new one.
-	stored  *stored
-	recap   *session.Recap
-	binding *Binding
-	effects []effect.Effect
+	stored *stored
+	// replaces says that it takes over from a stored one.
+	replaces bool
+	recap    *session.Recap
+	binding  *Binding
+	effects  []effect.Effect
 }
 
 // chooseConversation gathers what [session.Choose] needs, and puts its choice in args.
@@ -109,7 +111,7 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 	resumeIn(args, ref, choice, notes)
 	if choice.Action == session.RollOver {
 		c.stored.close()
-		c.stored = nil
+		c.stored, c.replaces = nil, true
 	}
 	if choice.Bind {
 		c.binding = &Binding{Store: store, Ref: ref, Current: target.ID, Previous: choice.Previous}

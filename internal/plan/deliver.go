@@ -22,6 +22,9 @@ import (
 type delivery struct {
 	// stdin is the prompt as an event, or nil.
 	stdin []byte
+	// text is the prompt, and images counts the pictures that it names.
+	text   string
+	images int
 	// messageFile is the path of a file that holds the message, or "".
 	messageFile string
 	// folder is the run's private folder, or nil.
@@ -39,7 +42,7 @@ func (d *delivery) stage(files []stage.File) {
 func promptOptions(spec Spec, args *agy.Args, notes *note.List) prompt.Options {
 	s := spec.Settings
 	return prompt.Options{
-		Slash: spec.Kind == agy.Slash, Strip: s.Strip, Capped: spec.Grant.Capped(),
+		Slash: spec.Kind == agy.Slash || spec.fedCommand, Strip: s.Strip, Capped: spec.Grant.Capped(),
 		MaxBytes: int(s.MaxPromptBytes), OversizeFile: s.Oversize == "file", ArgumentBytes: argumentRoom(spec, args),
 		Workspace: s.Instructions,
 		AgyLoadsAgentsFile: func() bool {
@@ -85,7 +88,7 @@ func deliver(spec Spec, in prompt.Input, past prompt.Past, o prompt.Options, arg
 		d.folder, d.effects = folder, spec.addFolder(folder, args)
 		return folder.Path, nil
 	}
-	if !spec.takes(settings.ReadStep) {
+	if !spec.takes(settings.ReadStep) && in.Event == nil {
 		files, err := fitOpeningPrompt(o, args, notes)
 		d.stage(files)
 		return d, err
@@ -97,8 +100,12 @@ func deliver(spec Spec, in prompt.Input, past prompt.Past, o prompt.Options, arg
 	if err != nil {
 		return d, err
 	}
-	d.messageFile = prepared.MessageFile
+	d.text, d.images, d.messageFile = prepared.Text, prepared.Images, prepared.MessageFile
 	d.stage(prepared.Files)
+	if in.Event != nil {
+		d.stdin = in.Event.With(prepared.Text)
+		return d, nil
+	}
 	if prepared.Source == prompt.FromPlainStdin && prepared.Text == in.Message && !o.Slash {
 		d.effects = append(d.effects, restoreStdin(in.Message))
 		return d, nil

@@ -24,6 +24,7 @@ const (
 	answeredRow
 	commandRow
 	streamRow
+	fedRow
 	acpRow
 	interactiveRow
 	rowCount
@@ -36,6 +37,7 @@ func table() [rowCount]row {
 		rewrite, measure, spill   = settings.RewriteStep, settings.MeasureStep, settings.SpillStep
 		servers, timeout          = settings.ServersStep, settings.TimeoutStep
 		supervise, retry          = settings.SuperviseStep, settings.RetryStep
+		fallBack, budget, stream  = settings.RecoverStep, settings.BudgetStep, settings.StreamStep
 		permit, toolCap           = settings.PermitStep, settings.CapStep
 		env, guard                = settings.EnvironmentStep, settings.GuardStep
 	)
@@ -45,17 +47,20 @@ func table() [rowCount]row {
 		// The guard is a plugin of agy's, which reads the config by itself.
 		offRow: {"a run while the wrapper is off", steps{wrap, guard}, "its arguments go to agy as they are"},
 		oneShotRow: {"a one-shot run",
-			steps{wrap, model, resume, read, rewrite, measure, spill, servers, timeout, supervise, retry, permit, toolCap, env, guard}, ""},
+			steps{wrap, model, resume, read, rewrite, measure, spill, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard}, "it has only one turn"},
 		cappedRow: {"a run under a tool cap",
-			steps{wrap, model, read, rewrite, measure, servers, timeout, supervise, retry, permit, toolCap, env, guard},
+			steps{wrap, model, read, rewrite, measure, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard},
 			"the cap starts a fresh agent with none of agy's tools"},
 		answeredRow: {"a command that agy answers itself",
 			steps{wrap, model, resume, read, measure, supervise, retry, toolCap, env}, "no model runs"},
 		commandRow: {"a skill or other slash command",
-			steps{wrap, model, resume, read, measure, servers, timeout, supervise, retry, permit, toolCap, env, guard},
+			steps{wrap, model, resume, read, measure, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard},
 			"agy knows one only as the first word of an untouched prompt"},
 		streamRow: {"stream input",
-			steps{wrap, model, resume, servers, supervise, permit, env, guard}, "the wrapper does not read the turns of a stream"},
+			steps{wrap, model, resume, servers, supervise, stream, permit, env, guard}, "without stream-turns the wrapper does not read its turns"},
+		fedRow: {"stream input under stream-turns",
+			steps{wrap, model, resume, rewrite, measure, spill, servers, supervise, stream, retry, fallBack, budget, permit, env, guard},
+			"its turns come as events, and go to one agy"},
 		acpRow: {"acp", steps{wrap, servers, env, guard}, "the client runs the turns, and decides what they may do"},
 		interactiveRow: {"an interactive run",
 			steps{wrap, model, resume, measure, spill, servers, permit, env, guard}, "the wrapper does not see its turns"},
@@ -66,6 +71,9 @@ func table() [rowCount]row {
 func (c Call) rowOf() int {
 	if c.off {
 		return offRow
+	}
+	if c.Fed {
+		return fedRow
 	}
 	return [...]int{
 		agy.PassThrough: probeRow, agy.OneShot: oneShotRow, agy.Slash: commandRow,
@@ -85,7 +93,9 @@ func (spec Spec) rowOf() int {
 }
 
 // takes reports whether the run takes a step.
-func (spec Spec) takes(step settings.Step) bool { return takes(spec.rowOf(), step) }
+func (spec Spec) takes(step settings.Step) bool {
+	return takes(spec.rowOf(), step) && (step != settings.RewriteStep || !spec.untouched)
+}
 
 func takes(row int, step settings.Step) bool {
 	return step == settings.AnyStep || slices.Contains(table()[row].steps, step)

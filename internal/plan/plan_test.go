@@ -113,7 +113,7 @@ func TestCommandLines(t *testing.T) {
 		{"-p hi --session new", "-p hi " + stream, true},
 		{"-p -", "--input-format stream-json " + stream, true},
 		{"-p hi --dialect gemini --yolo -o json", "-p hi " + stream + " " + skip, true},
-		{"--input-format stream-json --retries 2", "--input-format stream-json", false},
+		{"--input-format stream-json --retries 2 --stream-turns=false", "--input-format stream-json", false},
 	} {
 		p, err := newWorld(t, "1.5.19").plan(strings.Fields(c.given)...)
 		got := strings.Join(p.Command.Args, " ")

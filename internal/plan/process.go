@@ -30,6 +30,9 @@ type Spec struct {
 	prober probe.Prober
 	// command is set if Kind is [agy.Slash].
 	command command
+	// fedCommand says that a turn of a stream is a command of agy's. untouched is set
+	// for that, and for the opening of the stream.
+	fedCommand, untouched bool
 	// cleansUp is why the wrapper must outlive agy, or "".
 	cleansUp string
 }

@@ -51,6 +51,8 @@ func samples() map[string]sample {
 
 		"check": {"true", ""}, "dialect": {"openai", ""}, "default-timeout": {"1m", ""}, "start-timeout": {"1m", ""},
 		"idle-timeout": {"1m", ""}, "heartbeat": {"1m", ""}, "retries": {"2", ""},
+		"stream-turns": {"true", ""}, "fallback-model": {"sonnet", ""}, "wait-quota": {"1h", ""},
+		"max-steps": {"9", ""}, "max-tokens": {"9", ""}, "max-cost": {"9", "--model gemini-3.1-pro-low"},
 
 		"permissions": {"skip", ""}, "allow": {"command(ls)", ""}, "deny": {"command(rm)", ""}, "only-tools": {"", ""},
 		"approve": {"true", ""}, "env": {"secrets", ""}, "env-keep": {"A_TOKEN", "--env secrets"}, "proxy": {"proxy.invalid:1", ""},
@@ -67,7 +69,8 @@ func commandLines() [rowCount][]string {
 	return [...][]string{
 		probeRow: {"models"}, offRow: {"--off", "-p", message}, oneShotRow: {"-p", message},
 		cappedRow: {"--only-tools=", "-p", message}, answeredRow: {"-p", "/usage"}, commandRow: {"-p", "/review it"},
-		streamRow: {"--input-format", "stream-json"}, acpRow: {"acp"}, interactiveRow: {"-i", message},
+		streamRow: {"--input-format", "stream-json"}, fedRow: {"--stream-turns", "--input-format", "stream-json"},
+		acpRow: {"acp"}, interactiveRow: {"-i", message},
 	}
 }
 
@@ -115,7 +118,7 @@ type outcome struct {
 
 // outcome plans a dry run under a profile that has these lines.
 func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) {
-	writeFile(t, w.path("config.toml"), fmt.Sprintf("agy = %q\ndry-run = true\nprofile = 'usual'\n[profiles.loud]\ndebug = true\n[profiles.usual]\n%s",
+	writeFile(t, w.path("config.toml"), fmt.Sprintf("agy = %q\ndry-run = true\nprofile = 'usual'\n[prices.'gemini-3.1-pro']\ninput = 1\noutput = 1\n[profiles.loud]\ndebug = true\n[profiles.usual]\n%s",
 		w.path("agy.exe"), profile))
 	in := Invocation{Env: w.env, Self: w.path("agy-wrap"), Dir: w.dir, StdinIsTerminal: func() bool { return true }}
 	in.Args, in.Flags = agy.Parse(argv, settings.New().Arity)
@@ -131,6 +134,12 @@ func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) 
 		o.row = spec.rowOf()
 	}
 	if err == nil {
+		p, err = Turn(spec, input, &o.notes)
+	}
+	if err == nil && call.Fed {
+		input, _ = prompt.ReadStanding(call.Settings)
+		message := commandLines()[oneShotRow][1]
+		input.Source, input.Message, input.Event = prompt.FromData, message, &agy.Input{Data: agy.UserEvent(message), Message: message}
 		p, err = Turn(spec, input, &o.notes)
 	}
 	if err != nil {
@@ -152,7 +161,7 @@ func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) 
 	}
 	if watch := p.Watch; watch != nil {
 		turn := watch.Turn
-		parts = append(parts, watch.Dialect, watch.Heartbeat, watch.Retries, turn.Check, turn.StartTimeout, turn.IdleTimeout, string(turn.Prompt))
+		parts = append(parts, watch.Dialect, watch.Heartbeat, watch.Recovery, turn.Budget, turn.Check, turn.StartTimeout, turn.IdleTimeout, string(turn.Prompt))
 	}
 	if gate := spec.Grant.Gate; gate != nil {
 		parts = append(parts, gate.Command)
@@ -212,6 +221,8 @@ func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag 
 	makesTheRow := (row == offRow && name == "off") || (row == cappedRow && name == "only-tools")
 	line := slices.Concat(strings.Fields(sample.with), commandLines()[row])
 	switch {
+	case row == fedRow && name == "stream-turns":
+		line = commandLines()[streamRow]
 	case makesTheRow:
 		line = slices.Concat(strings.Fields(sample.with), commandLines()[oneShotRow])
 	case row == offRow && (name == "env-keep" || name == "writable"):

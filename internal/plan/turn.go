@@ -21,7 +21,7 @@ type Plan struct {
 	Command launch.Command
 	// Effects are the process's and then the turn's.
 	Effects []effect.Effect
-	// EachStart come after them, and again before each retry.
+	// EachStart come after them, and again before each later start of agy.
 	EachStart []effect.Effect
 	// Binding is set if the id of a new conversation must be stored.
 	Binding *Binding
@@ -29,21 +29,31 @@ type Plan struct {
 	// must also read agy's events.
 	Supervise bool
 	Watch     *Watch
+
+	// args and trail are what Command was made of.
+	args  *agy.Args
+	trail agy.Trail
 }
 
 // Turn plans a turn of the process that spec describes. It changes neither, so
 // it can be called again.
 func Turn(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
+	if spec.Fed {
+		spec = spec.forFedTurn(in, notes)
+	}
 	args := spec.args.Clone()
 	p, err := planTurn(spec, in, args, notes)
 	if err != nil {
 		return Plan{}, exit.Usage.Wrap(err)
 	}
-	nameVoid(spec, in, args, notes)
+	if in.Event == nil {
+		nameVoid(spec, in, args, notes)
+	}
 	if piped := spec.config.Piped(); piped != "" && args.Get("settings") == spec.Args.Get("settings") {
 		args.Set("settings", strings.TrimSpace(piped))
 		notes.Change("give --settings inline", "its pipe has been read")
 	}
+	p.args, p.trail = args, spec.trail
 	argv := args.Argv()
 	p.Command = launch.Command{Path: spec.Agy, Args: argv, Env: spec.trail.Extend(spec.env, spec.Agy, argv)}
 	p.Command.Writable = spec.Grant.Confinement.Writable
@@ -84,7 +94,7 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 	if spec.takes(settings.ResumeStep) {
 		limits := session.Limits{
 			MaxBytes: s.MaxResumeBytes, Strict: s.StrictResume,
-			CanBind: spec.Kind.Prints() && startsModel(spec, in), KeepsID: openClaw || s.Session != "",
+			CanBind: spec.Kind.Prints() && startsModel(spec, in), KeepsID: openClaw || s.Session != "" || spec.Fed,
 		}
 		var err error
 		chosen, err = chooseConversation(spec, in, limits, options, args, notes)
@@ -103,7 +113,7 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 
 	p := Plan{Effects: slices.Concat(spec.Effects, chosen.effects, sent.effects), Binding: chosen.binding}
 	if spec.takes(settings.SuperviseStep) {
-		p.Watch, err = planWatch(spec, in, sent, chosen.binding != nil, args, notes)
+		p.Watch, err = planWatch(spec, in, sent, chosen, args, notes)
 		if err != nil {
 			return Plan{}, err
 		}

@@ -18,7 +18,7 @@ func refuseLostInput(c Call) error {
 	for _, setting := range c.Settings.All() {
 		isInput := setting.Scope == settings.FlagOnly && setting.Asks()
 		switch {
-		case !isInput || row == probeRow || whyNot(row, setting) == "":
+		case !isInput || row == probeRow || (whyNot(row, setting) == "" && !c.Fed):
 		case row == offRow:
 			where := c.Settings.Origin("off").Where()
 			return exit.Usage.Errorf("--%s needs a rewrite, but off (%s) allows none; remove one of them", setting.Name, where)
@@ -125,6 +125,7 @@ func (spec Spec) resumeWanting(name string, in prompt.Input, args *agy.Args) str
 	named := spec.args.Get("conversation") != "" || spec.Settings.Session != ""
 	latest := spec.args.On("continue") && spec.Kind.Prints()
 	switch {
+	case name == "max-resume-bytes" && spec.Fed:
 	case !spec.takes(settings.ResumeStep) || (!named && !latest):
 		return "no conversation is named to resume"
 	case name == "session" && !startsModel(spec, in) && args.Get("conversation") == "":

@@ -14,29 +14,40 @@ import (
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/dialect"
+	"agy-wrap/internal/turn/recovery"
 )
 
 // A Watch is how the wrapper follows a run whose events it reads.
 type Watch struct {
-	// Turn lacks its command, which effects may still change.
+	// Turn is what [Plan.Attempt] starts from.
 	Turn      turn.Turn
 	Dialect   dialect.Options
 	InBand    bool
 	Heartbeat time.Duration
-	Retries   int
+	Recovery  recovery.Policy
+
+	// models are those of Recovery, and sent is the prompt.
+	models []model
+	sent   string
 }
 
+// ModelFlag returns the value of --model for one of the policy's models, or "".
+func (w *Watch) ModelFlag(model int) string { return w.models[model].flag }
+
 // planWatch has agy stream its events if anything needs to see them, and returns
-// nil otherwise. binds says that the conversation's id must be learned.
-func planWatch(spec Spec, in prompt.Input, sent delivery, binds bool, args *agy.Args, notes *note.List) (*Watch, error) {
-	w, asked := watchSettings(spec.Settings, spec.Kind == agy.StreamInput)
+// nil otherwise.
+func planWatch(spec Spec, in prompt.Input, sent delivery, chosen conversation, args *agy.Args, notes *note.List) (*Watch, error) {
+	w, asked := watchSettings(spec)
 	var folder, why string
 	if sent.folder != nil {
 		folder = sent.folder.Path
 	}
 	w.Turn.Watch, why = spec.Grant.Watch(workspaces(args), folder)
-	if binds {
+	if chosen.binding != nil {
 		why = cmp.Or(why, "the id of the new conversation must be stored")
+	}
+	if spec.Fed {
+		why = cmp.Or(why, "it treats each turn of the stream as a one-shot turn")
 	}
 	if sent.stdin != nil {
 		why = cmp.Or(why, "agy takes a prompt on stdin only with stream-json output")
@@ -65,24 +76,21 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, binds bool, args *agy.
 	if w.Dialect.Name == "openai" && len(w.Dialect.OpenAI.Tools) > 0 {
 		w.Turn.CheckAnswer = func(answer string) error { return openai.CheckCalls(answer, in.Chat.Tools) }
 	}
-	w.Turn.Prompt, w.Turn.Slash = sent.stdin, spec.Kind == agy.Slash
+	w.Turn.Prompt, w.Turn.Slash = sent.stdin, spec.Kind == agy.Slash || spec.fedCommand
 	w.Turn.Resume, w.Turn.Home, w.Turn.LogFile = args.Get("conversation"), spec.home, args.Get("log-file")
 	w.Turn.MustOpen, w.Turn.Flags = sent.messageFile, flagNames(spec.Settings)
 	// Plain text has no place for the model or the wrap field.
 	if w.Dialect.Format != "text" || w.Dialect.Name != "agy" {
-		w.Turn.Model, w.Turn.Measure = plannedModel(spec, args), w.Dialect.Name != "openai"
+		w.Turn.Model, w.Turn.Measure = cmp.Or(args.Get("model"), spec.savedModel()), w.Dialect.Name != "openai"
 	}
 	w.Dialect.Schema, w.Dialect.Model = w.Turn.Schema, w.Turn.Model
-	return &w, nil
-}
 
-// plannedModel returns the model that agy is given or has saved, or "".
-func plannedModel(spec Spec, args *agy.Args) string {
-	if model := args.Get("model"); model != "" {
-		return model
-	}
-	saved, _ := spec.config.Effective() // agy reports settings that it cannot read.
-	return saved.Model
+	var err error
+	w.models, w.Recovery, err = planRecovery(spec, in, sent.images > 0, args, notes)
+	w.sent, w.Turn.Fresh = sent.text, chosen.replaces
+	w.Turn.MayRetry = w.Recovery.On()
+	w.Turn.Unattended = w.Turn.Check || w.Turn.MayRetry
+	return &w, err
 }
 
 // flagNames returns the names of the wrapper's flags and agy's.
@@ -98,25 +106,20 @@ func flagNames(s *settings.Settings) (names []string) {
 
 // watchSettings returns the part of a watch that the settings decide, and names the
 // first of them that asks for one.
-func watchSettings(s *settings.Settings, stream bool) (w Watch, why string) {
-	var used []string
-	for _, setting := range []struct {
-		name string
-		on   bool
-	}{
-		{"dialect", s.Dialect != "agy"}, {"check", s.Check}, {"start-timeout", s.StartTimeout > 0},
-		{"idle-timeout", s.IdleTimeout > 0}, {"heartbeat", s.Heartbeat > 0},
-		{"retries", s.Retries > 0 && !stream}, // A stream on stdin cannot be sent a second time.
-	} {
-		// A host that feeds a long-lived agy has its own watch on it, so only a flag counts.
-		if setting.on && (!stream || s.Origin(setting.name).Source == settings.Flag) {
-			used = append(used, setting.name)
+func watchSettings(spec Spec) (w Watch, why string) {
+	s := spec.Settings
+	w = Watch{Turn: turn.Turn{Stream: spec.Kind == agy.StreamInput, Fed: spec.Fed}, Dialect: dialect.Options{Name: "agy"}}
+	watching := []settings.Step{settings.SuperviseStep, settings.RetryStep, settings.RecoverStep, settings.BudgetStep}
+	for _, setting := range s.All() {
+		if !slices.Contains(watching, setting.Needs) || !setting.Asks() || whyNot(spec.rowOf(), setting) != "" {
+			continue
 		}
-	}
-	w = Watch{Turn: turn.Turn{Stream: stream}, Dialect: dialect.Options{Name: "agy"}}
-	for _, name := range used {
-		why = cmp.Or(why, name+" is set by "+s.Origin(name).Where())
-		switch name {
+		why = cmp.Or(why, setting.Name+" is set by "+setting.Origin.Where())
+		// These act on the verdict, so their caller gets it, unless they said no.
+		if setting.Needs == settings.RecoverStep || setting.Needs == settings.BudgetStep {
+			w.Turn.Check = w.Turn.Check || !s.Given("check")
+		}
+		switch setting.Name {
 		case "dialect":
 			w.Dialect.Name, w.Turn.Check = s.Dialect, true
 			// Only the caller of this run can know that it reads the result.
@@ -129,10 +132,9 @@ func watchSettings(s *settings.Settings, stream bool) (w Watch, why string) {
 			w.Turn.IdleTimeout = s.IdleTimeout
 		case "heartbeat":
 			w.Heartbeat = s.Heartbeat
-		case "retries":
-			w.Retries = int(s.Retries)
+		case "max-steps", "max-tokens", "max-cost":
+			w.Turn.Budget = turn.Spending{Calls: s.MaxSteps, Tokens: s.MaxTokens, Cost: s.MaxCost}
 		}
 	}
-	w.Turn.Unattended = w.Turn.Check || w.Retries > 0
 	return w, why
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/safefile"
@@ -34,6 +35,8 @@ const (
 type Input struct {
 	Source  Source
 	Message string
+	// Event is the line of stream input that holds the message, or nil.
+	Event *agy.Input
 	// Chat is the request of --messages, or nil. ChatName stands for it in errors.
 	Chat     *openai.Request
 	ChatName string
@@ -87,6 +90,15 @@ func Read(c Caller, notes *note.List) (Input, error) {
 	in.Images = sync.OnceValues(func() ([]Image, error) { return readImages(s.Images) })
 	in.ImageCount = len(s.Images)
 	return in, nil
+}
+
+// ReadStanding returns the input that all the turns of a stream share.
+func ReadStanding(s *settings.Settings) (Input, error) {
+	if s.SystemFile == "" {
+		return Input{}, nil
+	}
+	system, err := readSystemFile(s.SystemFile)
+	return Input{System: func() (string, error) { return system, nil }}, err
 }
 
 func (c Caller) readMessage(notes *note.List) (Input, error) {

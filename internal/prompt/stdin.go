@@ -80,7 +80,7 @@ func (c Caller) readPlain(notes *note.List) (Input, error) {
 	switch {
 	case blank(message):
 		return Input{}, nil
-	case c.Settings.Retries > 0:
+	case c.Settings.Retries > 0 || len(c.Settings.FallbackModels) > 0 || c.Settings.WaitQuota > 0:
 		notes.Change("read the prompt from stdin", "a retry must send it again")
 		return Input{Source: FromData, Message: message}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"time"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/launch"
@@ -27,6 +28,7 @@ func (j *Job) Execute(ctx context.Context, stdout, stderr io.Writer) (launch.Sta
 		return launch.Supervise().Run(j.plan.Command)
 	}
 
+	launch.KeepCommands()
 	out := newPrinter(j.plan.Watch, stdout, stderr)
 	runner := &turn.Runner{Supervisor: launch.Supervise(), Stdin: os.Stdin, Stderr: out.stderr}
 	summary, err := j.follow(ctx, runner, out)
@@ -71,6 +73,7 @@ type collector struct {
 
 func (c *collector) Pass(agy.Line)          {}
 func (c *collector) Tick()                  {}
+func (c *collector) Wait(time.Duration)     {}
 func (c *collector) Err() error             { return nil }
 func (c *collector) Finish(o *turn.Outcome) { c.outcome = o }
 func (c *collector) Warn(message string)    { c.warn(message) }

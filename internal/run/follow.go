@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/plan"
-	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/turn"
+	"agy-wrap/internal/turn/recovery"
 	"agy-wrap/session"
 )
 
@@ -21,128 +20,111 @@ type output interface {
 	Finish(*turn.Outcome)
 	// Warn may be called from any goroutine.
 	Warn(message string)
+	// Wait is called in place of Tick while a turn waits, and with 0 at the end.
+	Wait(left time.Duration)
 }
 
-// follow runs agy to its end, and starts it again while retries are left and the
-// turn has had no effect.
+// A follower takes a job's turns through agy.
+type follower struct {
+	*Job
+	runner  *turn.Runner
+	out     *caller
+	course  recovery.Course
+	summary turn.Summary
+	// interruptedAtRest says that the run was told to stop while it had no agy.
+	interruptedAtRest bool
+	// warned are the warnings of a stream's last turn.
+	warned []string
+}
+
+// follow runs agy until the job has no more turns.
 func (j *Job) follow(ctx context.Context, runner *turn.Runner, out output) (turn.Summary, error) {
 	w := j.plan.Watch
 	t := w.Turn
-	t.Command = j.plan.Command
-	summary := turn.Summary{Check: t.Check, Stream: t.Stream, PromptOnStdin: t.Prompt != nil, InBand: w.InBand}
-	if j.plan.Binding != nil {
-		out = &binder{output: out, binding: *j.plan.Binding}
+	f := &follower{
+		Job: j, runner: runner, out: &caller{output: out, binding: j.plan.Binding},
+		summary: turn.Summary{Check: t.Check, Stream: t.Stream, PromptOnStdin: t.Prompt != nil, InBand: w.InBand},
+	}
+	f.course = recovery.Course{Policy: w.Recovery, Remembered: f.spentUntil}
+	runner.BeforeRestart = func() error { return f.beforeRestart(ctx) }
+	var err error
+	if t.Fed {
+		err = f.feed(ctx)
+	} else {
+		err = f.followProcess(ctx)
 	}
 
-	retries := 0
-	attempt := &holder{output: out, holding: w.Retries > 0}
-	for {
-		t.MayRetry = attempt.holding
-		outcome, err := runner.Do(ctx, t, attempt)
-		if err != nil {
-			return summary, err
+	ending, _ := runner.Ending()
+	f.summary.Ending, f.summary.Signal = ending, runner.Supervisor.Signal()
+	if f.interruptedAtRest && f.summary.Signal != 0 {
+		f.summary.Status.Signal = f.summary.Signal // There was no agy to die of it.
+	}
+	return f.summary, err
+}
+
+// followProcess is for a one-shot run, and for a stream that agy reads itself.
+func (f *follower) followProcess(ctx context.Context) error {
+	o, err := f.attempts(ctx, f.plan, nil)
+	for err == nil {
+		f.finish(o)
+		if !f.runner.Running() {
+			break
 		}
-		ending, ended := runner.Ending()
-		if ended && outcome != nil && attempt.holding && outcome.Retryable() && runner.Supervisor.Signal() == 0 {
-			retry := j.pause(ctx, outcome, retries, runner.Supervisor.Interrupted(), out)
-			if retry {
-				retries++
-				attempt = &holder{output: out, holding: retries < w.Retries}
-				continue
-			}
-			// Between attempts there is no agy to die of a signal.
-			ending.Status.Signal = cmp.Or(runner.Supervisor.Signal(), ending.Status.Signal)
-		}
-		attempt.release()
-		if outcome != nil {
-			out.Finish(outcome)
-			summary.Add(outcome)
-		}
-		if ended {
-			summary.Ending, summary.Signal = ending, runner.Supervisor.Signal()
-			return summary, nil
-		}
+		o, err = f.runner.Do(ctx, f.plan.Watch.Turn, f.out)
+	}
+	return err
+}
+
+// finish gives the caller an outcome, if there is one.
+func (f *follower) finish(o *turn.Outcome) {
+	if o != nil {
+		f.out.Finish(o)
+		f.summary.Add(o)
 	}
 }
 
-// pause waits before a retry, and reports whether that may begin.
-func (j *Job) pause(ctx context.Context, failed *turn.Outcome, retries int, interrupted <-chan struct{}, out output) bool {
-	wait := failed.Pause(retries, rand.Float64())
-	out.Warn(fmt.Sprintf("the turn did not begin (%s); retry %d of %d in %s",
-		failed.Verdict, retries+1, j.plan.Watch.Retries, wait.Round(100*time.Millisecond)))
-	ready := make(chan error, 1)
-	timer := time.AfterFunc(wait, func() {
-		ready <- apply(ctx, j.plan.EachStart, &effect.Run{Env: j.plan.Command.Env, Warn: out.Warn})
-	})
-	defer timer.Stop()
-	for {
-		select {
-		case err := <-ready:
-			if err != nil {
-				out.Warn("no retry: " + err.Error())
-			}
-			return err == nil
-		case <-time.After(turn.Tick):
-			out.Tick()
-		case <-interrupted:
-			return false
-		case <-ctx.Done():
-			return false
-		}
-	}
-}
-
-// A holder keeps an attempt's first lines back while a retry may still replace them.
-type holder struct {
+// A caller is an output that sees one agy, however many there are. It stores the id of
+// a new conversation before it is passed on.
+type caller struct {
 	output
-	holding bool
-	held    []agy.Line
+	// binding, if not nil, must lead to the latest conversation.
+	binding *plan.Binding
+	latest  string
+	hasInit bool
 }
 
-func (h *holder) Pass(line agy.Line) {
-	const mostHeld = 64
-	if h.holding && line.Step() == nil && len(h.held) < mostHeld {
-		h.held = append(h.held, line)
+func (c *caller) Pass(line agy.Line) {
+	event := line.Event
+	// A subagent's steps may name its own conversation.
+	if event != nil && (event.Init != nil || c.latest == "") {
+		c.meet(event.Conversation())
+	}
+	if event != nil && event.Init != nil {
+		if c.hasInit {
+			return
+		}
+		c.hasInit = true
+	}
+	c.output.Pass(line)
+}
+
+func (c *caller) Finish(o *turn.Outcome) {
+	c.meet(o.Conversation)
+	o.Conversation = cmp.Or(o.Conversation, c.latest)
+	c.output.Finish(o)
+}
+
+func (c *caller) meet(id string) {
+	if id == "" {
 		return
 	}
-	h.release()
-	h.output.Pass(line)
-}
-
-// release gives up on retrying, and passes on what was held.
-func (h *holder) release() {
-	for _, line := range h.held {
-		h.output.Pass(line)
+	c.latest = id
+	b := c.binding
+	if b == nil || id == b.Current {
+		return
 	}
-	h.holding, h.held = false, nil
-}
-
-// A binder stores the id of a new conversation before the caller learns it.
-type binder struct {
-	output
-	binding plan.Binding
-	id      string
-}
-
-func (b *binder) Pass(line agy.Line) {
-	if line.Event != nil {
-		b.bind(line.Event.Conversation())
+	b.Current = id
+	if err := b.Store.Bind(b.Ref, session.Target{ID: id, Previous: b.Previous}); err != nil {
+		c.Warn(fmt.Sprintf("the next run will not find conversation %s: %v", id, err))
 	}
-	b.output.Pass(line)
-}
-
-func (b *binder) Finish(o *turn.Outcome) {
-	b.bind(o.Conversation)
-	b.output.Finish(o)
-}
-
-// bind goes by the first id, since a subagent's steps may name its own conversation.
-func (b *binder) bind(id string) {
-	if b.id == "" && id != "" && id != b.binding.Current {
-		err := b.binding.Store.Bind(b.binding.Ref, session.Target{ID: id, Previous: b.binding.Previous})
-		if err != nil {
-			b.Warn(fmt.Sprintf("the next run will not find conversation %s: %v", id, err))
-		}
-	}
-	b.id = cmp.Or(b.id, id)
 }

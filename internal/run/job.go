@@ -22,6 +22,10 @@ import (
 type Job struct {
 	Settings *settings.Settings
 
+	spec plan.Spec
+	// input is the prompt of a one-shot run, or what the turns of a stream share.
+	input   prompt.Input
+	later   *probe.Later
 	plan    plan.Plan
 	changes []note.Change
 	warn    func(message string)
@@ -30,7 +34,7 @@ type Job struct {
 
 // Prepare plans a run. warn is told of each convenience that fails, then and later.
 func Prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, warn func(message string)) (*Job, error) {
-	job := &Job{warn: warn}
+	job := &Job{warn: warn, later: new(probe.Later)}
 	var notes note.List
 	err := job.prepare(ctx, in, stdin, &notes)
 	job.changes = notes.Changes
@@ -52,46 +56,44 @@ func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, 
 		return err
 	}
 	j.Settings = call.Settings
-	var input prompt.Input
-	if call.Kind == agy.OneShot {
-		input, err = prompt.Read(call.Caller(stdin), notes)
-		if err != nil {
-			return exit.Usage.Wrap(err)
-		}
+	switch {
+	case call.Kind == agy.OneShot:
+		j.input, err = prompt.Read(call.Caller(stdin), notes)
+	case call.Fed:
+		j.input, err = prompt.ReadStanding(call.Settings)
+	}
+	if err != nil {
+		return exit.Usage.Wrap(err)
 	}
 
-	dryRun := call.Settings.DryRun != "off"
-	later := new(probe.Later)
 	for {
 		attempt := note.List{Changes: slices.Clip(notes.Changes), Warnings: slices.Clip(notes.Warnings)}
-		j.plan, err = j.planOnce(ctx, call, input, later, &attempt)
-		switch {
-		case later.Open() && !dryRun:
-			later.Ask(ctx, call.Prober(j.warn))
-			err = context.Cause(ctx)
-		default:
+		j.plan, err = j.planOnce(ctx, call, &attempt)
+		if !j.later.Open() || call.Settings.DryRun != "off" {
 			*notes = attempt
 			return err
 		}
-		if err != nil {
-			return exit.Usage.Wrap(err)
+		j.later.Ask(ctx, call.Prober(j.warn))
+		if ctx.Err() != nil {
+			return exit.Usage.Wrap(context.Cause(ctx))
 		}
 	}
 }
 
 // planOnce waits until no other run has the conversation, and then plans.
-func (j *Job) planOnce(ctx context.Context, call plan.Call, input prompt.Input, later *probe.Later, notes *note.List) (plan.Plan, error) {
-	spec, err := plan.Process(call, input, later, notes)
+func (j *Job) planOnce(ctx context.Context, call plan.Call, notes *note.List) (plan.Plan, error) {
+	spec, err := plan.Process(call, j.input, j.later, notes)
 	if err != nil {
 		return plan.Plan{}, err
 	}
+	j.spec = spec
 	if call.Settings.DryRun == "off" {
-		wanted := func() []session.Ref { return plan.Claims(spec, input) }
+		wanted := func() []session.Ref { return plan.Claims(spec, j.input) }
 		if err := j.claims.take(ctx, session.Store{Dir: call.Env.StateDir()}, wanted, j.warn); err != nil {
 			return plan.Plan{}, err
 		}
 	}
-	p, err := plan.Turn(spec, input, notes)
+	p, err := plan.Turn(spec, j.input, notes)
 	// Unclaimed, parallel first runs of a name would each start a conversation.
 	if b := p.Binding; b != nil && b.Ref.Name != "" && j.claims.failure != nil {
 		return plan.Plan{}, exit.Failed.Errorf("cannot start a conversation for %q: %w", b.Ref.Name, j.claims.failure)

@@ -1,11 +1,15 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/term"
 
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan"
@@ -23,11 +27,16 @@ type printer struct {
 	stdoutSpool, stderrSpool *spool
 	// quiet is how long ago the caller last heard from us.
 	quiet time.Duration
+	// onTerminal says that stderr is one, and countdown is what it shows of a wait.
+	onTerminal bool
+	countdown  string
 }
 
 func newPrinter(w *plan.Watch, stdout, stderr io.Writer) *printer {
 	mustKeepUp := w.Turn.Watch != nil
 	p := &printer{watch: w, stdoutSpool: newSpool(stdout, mustKeepUp), stderrSpool: newSpool(stderr, mustKeepUp)}
+	file, isFile := stderr.(*os.File)
+	p.onTerminal = isFile && term.IsTerminal(int(file.Fd()))
 	p.stdout = &dialect.Writer{To: p.stdoutSpool}
 	p.stderr = &dialect.Writer{To: p.stderrSpool}
 	p.Dialect = dialect.New(w.Dialect, p.stdout, p.stderr)
@@ -39,16 +48,38 @@ func (p *printer) Err() error { return p.stdoutSpool.Err() }
 // Tick also gives the heartbeat.
 func (p *printer) Tick() {
 	p.Dialect.Tick()
-	if p.watch.Heartbeat == 0 {
+	if p.watch.Heartbeat > 0 {
+		p.beat(p.watch.Heartbeat)
+	}
+}
+
+// Wait counts down on a terminal. A host gets heartbeats, even if it asked for none.
+func (p *printer) Wait(left time.Duration) {
+	const usualHeartbeat = 30 * time.Second
+	if !p.onTerminal {
+		p.beat(cmp.Or(p.watch.Heartbeat, usualHeartbeat))
 		return
 	}
+	var countdown string
+	if left >= time.Second {
+		countdown = "agy-wrap: going on in " + left.Round(time.Second).String()
+	}
+	if countdown != p.countdown {
+		// Past the Writer, which would take the cleared line for an open one.
+		_, _ = fmt.Fprintf(p.stderrSpool, "\r%*s\r%s", len(p.countdown), "", countdown)
+		p.countdown = countdown
+	}
+}
+
+// beat is called once a tick, and shows a sign of life after this much silence.
+func (p *printer) beat(silence time.Duration) {
 	usedStdout := p.stdout.Used()
 	usedStderr := p.stderr.Used()
 	p.quiet += turn.Tick
 	if usedStdout || usedStderr {
 		p.quiet = 0
 	}
-	if p.quiet >= p.watch.Heartbeat {
+	if p.quiet >= silence {
 		p.stderr.Beat()
 	}
 }

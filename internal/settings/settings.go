@@ -42,6 +42,12 @@ type Settings struct {
 	IdleTimeout  time.Duration
 	Heartbeat    time.Duration
 	Retries      int64
+	StreamTurns  bool
+
+	FallbackModels      []string
+	WaitQuota           time.Duration
+	MaxSteps, MaxTokens int64
+	MaxCost             float64
 
 	Permissions string
 	Allow, Deny []string

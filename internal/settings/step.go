@@ -28,6 +28,11 @@ const (
 	// SuperviseStep reads agy's events, and RetryStep starts agy again.
 	SuperviseStep Step = "supervise"
 	RetryStep     Step = "retry"
+	// RecoverStep goes on with another model or after a wait, and BudgetStep stops a turn.
+	RecoverStep Step = "recover"
+	BudgetStep  Step = "budget"
+	// StreamStep reads the turns of stream input.
+	StreamStep Step = "stream"
 	// PermitStep sets agy's permissions, and CapStep replaces its tools.
 	PermitStep Step = "permit"
 	CapStep    Step = "cap"
@@ -47,6 +52,8 @@ func (s Setting) Asks() bool {
 	case *boolean:
 		return *v.to
 	case *number:
+		return *v.to != 0
+	case *amount:
 		return *v.to != 0
 	case *duration:
 		return *v.to != 0

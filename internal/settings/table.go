@@ -5,7 +5,7 @@ import "math"
 // declare is the one place where a setting gets its name, type and help, and the step
 // that it needs.
 func (s *Settings) declare() []Setting {
-	table := make([]Setting, 0, 40)
+	table := make([]Setting, 0, 56)
 	var group string
 	add := func(needs Step, name, arg, def, help string, v value) *Setting {
 		setting := Setting{Name: name, Arg: arg, Default: def, Help: help, Group: group, Needs: needs, value: v}
@@ -56,7 +56,15 @@ func (s *Settings) declare() []Setting {
 	add(SuperviseStep, "start-timeout", "TIME", "off", "Stop agy if the turn has not begun by then", &duration{&s.StartTimeout})
 	add(SuperviseStep, "idle-timeout", "TIME", "off", "Stop agy after this much silence with no tool running", &duration{&s.IdleTimeout})
 	add(SuperviseStep, "heartbeat", "TIME", "off", "Print an empty line on stderr after this much silence", &duration{&s.Heartbeat})
-	add(RetryStep, "retries", "N", "0", "Start agy again after a passing failure before the turn began", &number{&s.Retries, 0, 100})
+	add(StreamStep, "stream-turns", "", "on if a flag needs it", "Treat each turn of stream input as a one-shot turn", &boolean{&s.StreamTurns})
+
+	group = "Recovery and budgets"
+	add(RetryStep, "retries", "N", "0", "Send a turn again after a passing failure, if it has had no effect", &number{&s.Retries, 0, 100})
+	add(RecoverStep, "fallback-model", "A,B", "", "Models to go on with after a quota, a passing failure or a refused model", &list{to: &s.FallbackModels, of: names})
+	add(RecoverStep, "wait-quota", "TIME", "0", "The longest that a turn waits for quotas to reset", &duration{&s.WaitQuota})
+	add(BudgetStep, "max-steps", "N", "off", "Stop a turn that goes on after this many model calls", &number{&s.MaxSteps, 0, math.MaxInt32})
+	add(BudgetStep, "max-tokens", "N", "off", "Stop a turn that goes on after this much input and output", &number{&s.MaxTokens, 0, math.MaxInt64})
+	add(BudgetStep, "max-cost", "AMOUNT", "off", "Stop a turn that goes on after this cost by [prices]", &amount{&s.MaxCost})
 
 	group = "Least privilege"
 	add(PermitStep, "permissions", "MODE", "the caller's flags", "Replace the caller's permission flags",

@@ -135,6 +135,20 @@ func (v *number) set(s string, _ *source) error {
 	return nil
 }
 
+// An amount is a sum of money, in the currency of [prices].
+type amount struct{ to *float64 }
+
+func (v *amount) get() any { return *v.to }
+
+func (v *amount) set(s string, _ *source) error {
+	n, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
+	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		return fmt.Errorf("%.40q is no amount; write one as 0.50, in the currency of [prices]", s)
+	}
+	*v.to = n
+	return nil
+}
+
 type duration struct{ to *time.Duration }
 
 func (v *duration) get() any { return v.to.String() }

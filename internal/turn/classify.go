@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,6 +113,19 @@ func retryAfter(message string) time.Duration {
 
 // longestNotice is more than any notice of the service's that has been seen.
 const longestNotice = 600
+
+// MayBeNotice reports whether the text of a response so far may yet turn out to be
+// a quota message.
+func MayBeNotice(start string) bool {
+	if len(start) > longestNotice {
+		return false
+	}
+	start = strings.ToLower(strings.TrimLeft(start, " \n⚠️"))
+	openings := []string{"individual quota", "daily quota", "third-party quota", "quota exhausted", "you have exhausted your"}
+	return slices.ContainsFunc(openings, func(opening string) bool {
+		return strings.HasPrefix(opening, start) || strings.HasPrefix(start, opening)
+	})
+}
 
 // isQuotaNotice recognises a quota message that arrives as the answer. Only the
 // whole text counts, so an answer about quotas is still an answer.

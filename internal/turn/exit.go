@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"syscall"
 
-	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
 )
 
@@ -21,8 +20,7 @@ type Summary struct {
 
 	// Verdict is that of the last turn that failed, or else OK.
 	Verdict Verdict
-	// Code, if not 0, holds even without Check: that of a forbidden step, a
-	// dropped prompt or a flag that agy refused.
+	// Code is that turn's [Outcome.Code].
 	Code int
 	// AgyError is the latest error in a result of agy's.
 	AgyError string
@@ -34,22 +32,16 @@ type Summary struct {
 
 // Add takes in the outcome of a turn.
 func (s *Summary) Add(o *Outcome) {
-	s.Verdict = cmp.Or(o.Verdict, s.Verdict)
-	s.AgyError = cmp.Or(string(o.agyError()), s.AgyError)
-	switch {
-	case o.BadFlag:
-		s.Code = int(exit.Usage)
-	case o.Dropped:
-		s.Code = int(o.Verdict)
-	case o.Forbidden != nil:
-		s.Code = int(exit.CodeOf(o.Forbidden, exit.Code(Denied)))
+	if o.Verdict != OK {
+		s.Verdict, s.Code = o.Verdict, o.Code
 	}
+	s.AgyError = cmp.Or(string(o.agyError()), s.AgyError)
 }
 
 // agyStatus returns the status that agy would have had with its prompt in -p. With
 // stream input it may only warn of a failed turn, and that route was our choice.
 func (s Summary) agyStatus() launch.Status {
-	if s.PromptOnStdin && s.Status.OK() && !s.Stopped && s.AgyError != "" && s.Verdict != OK {
+	if s.PromptOnStdin && !s.Stream && s.Status.OK() && !s.Stopped && s.AgyError != "" && s.Verdict != OK {
 		return launch.Status{Code: agyTurnFailed}
 	}
 	return s.Status
@@ -72,7 +64,7 @@ func (s Summary) ExitStatus() launch.Status {
 		return launch.Status{Code: s.Code}
 	case s.Signal != 0 && status.Signal != 0:
 		return status
-	case s.Check && !failed && s.Stream && !status.OK():
+	case s.Check && !failed && s.Stream && !status.OK() && !s.Stopped && !s.Lingered:
 		return launch.Status{Code: int(Error)}
 	case s.Check, s.Stopped && (!failed || status.OK()):
 		return launch.Status{Code: int(s.Verdict)}

@@ -1,12 +1,10 @@
 package turn
 
 import (
-	"errors"
 	"syscall"
 	"testing"
 	"time"
 
-	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
 )
 
@@ -48,35 +46,28 @@ func TestTheLastFailureOfAStreamCounts(t *testing.T) {
 	if s.Verdict != Empty || s.Code != 0 {
 		t.Errorf("got %+v", s)
 	}
-	for forbidden, want := range map[error]int{errors.New("own tool"): 15, exit.Failed.Errorf("past the hook"): 125} {
-		s.Add(&Outcome{Forbidden: forbidden})
-		if s.Code != want {
-			t.Errorf("%v: exit %d, want %d", forbidden, s.Code, want)
-		}
-	}
 }
 
-func TestRetries(t *testing.T) {
+func TestWhatMayPass(t *testing.T) {
+	outcome := func(v Verdict, reason string) Outcome { return Outcome{Wrap: Wrap{Judgement: judgement(v, reason)}} }
+	printTimeout, stalled := outcome(Timeout, ""), outcome(Timeout, "")
+	printTimeout.Began, stalled.Began, stalled.Stopped = true, true, true
 	for _, c := range []struct {
 		outcome Outcome
 		want    bool
 	}{
-		{Outcome{Wrap: Wrap{Judgement: judgement(Transient, "")}}, true},
-		{Outcome{Wrap: Wrap{Judgement: judgement(Transient, "")}, Began: true}, false},
-		{Outcome{Wrap: Wrap{Judgement: judgement(Auth, signInReason)}}, true},
-		{Outcome{Wrap: Wrap{Judgement: judgement(Auth, "API key not valid")}}, false},
-		{Outcome{Wrap: Wrap{Judgement: judgement(Quota, "Resets in 40s")}}, true},
-		{Outcome{Wrap: Wrap{Judgement: judgement(Quota, "Resets in 4h")}}, false},
-		{Outcome{Wrap: Wrap{Judgement: judgement(Quota, "quota reached")}}, false},
+		{outcome(Transient, ""), true},
+		{outcome(Auth, signInReason), true},
+		{outcome(Auth, "API key not valid"), false},
+		{outcome(Quota, "Resets in 40s"), true},
+		{outcome(Quota, "Resets in 4h"), false},
+		{outcome(Quota, "quota reached"), false},
+		{outcome(Billing, ""), false},
+		{printTimeout, false},
+		{stalled, true},
 	} {
-		if got := c.outcome.Retryable(); got != c.want {
-			t.Errorf("%+v: retryable is %v", c.outcome, got)
+		if got := c.outcome.MayPass(time.Minute); got != c.want {
+			t.Errorf("%+v: got %v", c.outcome, got)
 		}
-	}
-	var transient Outcome
-	quota := Outcome{Wrap: Wrap{Judgement: judgement(Quota, "Resets in 40s")}}
-	got := [...]time.Duration{transient.Pause(0, 0), transient.Pause(2, 1), transient.Pause(99, 0), quota.Pause(0, 0)}
-	if got != [...]time.Duration{500 * time.Millisecond, 2500 * time.Millisecond, 30 * time.Second, 40 * time.Second} {
-		t.Errorf("the pauses are %v", got)
 	}
 }

@@ -94,6 +94,10 @@ func (f turnFacts) complaint() string {
 	return ""
 }
 
+// endsProcess reports whether the result is a failure of the kind after which agy
+// takes no more turns.
+func (f turnFacts) endsProcess() bool { return f.complaint() != "" && !f.outlivesComplaint() }
+
 // outlivesComplaint reports whether the turn went on to its end after the failure
 // that agy reports. agy keeps a fault in its result although a retry got past it.
 func (f turnFacts) outlivesComplaint() bool {

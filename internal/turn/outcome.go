@@ -17,6 +17,10 @@ type Wrap struct {
 	// Reply is the model's last response alone.
 	Reply string `json:"reply"`
 	Model string `json:"model"`
+	// Attempts counts the times that agy was given the turn.
+	Attempts int `json:"attempts"`
+	// Cost is by [Turn.Price].
+	Cost *float64 `json:"cost,omitempty"`
 	// ContextPercent is how full the context is, of the size at which agy compacts.
 	ContextPercent *float64 `json:"context_percent,omitempty"`
 	// Compacted says that agy replaced the history with a summary during the turn.
@@ -31,7 +35,12 @@ type Outcome struct {
 	Response string
 	// Answer is the structured output, or else Response without the starts that a
 	// fault broke off.
-	Answer string
+	Answer     string
+	Structured bool
+	// Spent includes [Turn.Spent].
+	Spent Spending
+	// OpenedFile says that a tool opened [Turn.MustOpen].
+	OpenedFile bool
 	// Began says that agy showed a step, and Tools counts those that were tools.
 	Began bool
 	Tools int
@@ -45,10 +54,8 @@ type Outcome struct {
 	// [Turn.Watch], if that was why.
 	Stopped   bool
 	Forbidden error
-	// Dropped says that agy ignored a prompt on its stdin.
-	Dropped bool
-	// BadFlag says that agy refused its command line.
-	BadFlag bool
+	// Code, unless it is 0, is the exit code even without [Turn.Check].
+	Code int
 }
 
 // agyError returns the error in agy's own result, or "".
@@ -59,12 +66,15 @@ func (o *Outcome) agyError() agy.Text {
 	return o.Result.Event.Result.Error
 }
 
-func (p *process) judged() bool { return p.Check || p.stopped != nil || p.dropped() }
+func (p *process) judged() bool {
+	// The caller of a fed turn cannot see agy's end, so it must get a result.
+	return p.Check || p.stopped != nil || p.dropped() || (p.Fed && p.result == nil)
+}
 
 // dropped recognises an agy that took a prompt on stdin, called no model, and
 // reported success, as some versions do with a long one.
 func (p *process) dropped() bool {
-	if p.Prompt == nil || p.steps.usage != (agy.Usage{}) || !blank(string(p.steps.text)) || p.steps.tools > 0 {
+	if p.Prompt == nil || p.steps.checkpoint || p.steps.usage != (agy.Usage{}) || !blank(string(p.steps.text)) || p.steps.tools > 0 {
 		return false
 	}
 	if p.result == nil {
@@ -130,17 +140,18 @@ func (p *process) outcome(ending string) *Outcome {
 	facts := p.facts(ending)
 	o := &Outcome{
 		Conversation: p.conversation, Began: p.steps.began, Tools: p.steps.tools, Result: p.result,
-		Judged: p.judged(), Stopped: p.stopped != nil, Forbidden: p.forbidden, Dropped: p.dropped(),
+		Judged: p.judged(), Stopped: p.stopped != nil, Forbidden: p.forbidden, OpenedFile: p.opened,
 	}
 	o.Judgement = facts.judge()
+	badFlag := false
 	switch {
 	case o.Stopped:
 		o.Judgement = *p.stopped
 	case p.supervisor.Signal() != 0 && o.Verdict != OK:
 		o.Judgement = judgement(Error, "interrupted")
 	case p.refusedFlags():
-		o.Judgement, o.BadFlag = judgement(Error, o.Reason+p.suggestFlag(o.Reason)), true
-	case o.Verdict == Empty && o.Dropped:
+		o.Judgement, badFlag = judgement(Error, o.Reason+p.suggestFlag(o.Reason)), true
+	case o.Verdict == Empty && p.dropped():
 		o.Reason = fmt.Sprintf("agy reported success without calling the model: it dropped the prompt (%d bytes on stdin); try --oversize file with a lower --max-prompt-bytes", len(p.Prompt))
 	}
 	if o.Judged {
@@ -152,7 +163,23 @@ func (p *process) outcome(ending string) *Outcome {
 			o.Judgement = judgement(Incomplete, err.Error())
 		}
 	}
+	switch {
+	case badFlag:
+		o.Code = int(exit.Usage)
+	case o.Forbidden != nil:
+		o.Code = int(exit.CodeOf(o.Forbidden, exit.Code(Denied)))
+	case o.Verdict == Budget || p.dropped():
+		o.Code = int(o.Verdict)
+	}
+	o.Structured = facts.result != nil && hasValue(facts.result.StructuredOutput)
 	o.Usage, o.Model, o.Compacted = p.steps.usage, cmp.Or(p.model, p.Model), p.steps.checkpoint
+	o.Attempts, o.Spent = 1, p.spending()
+	if p.Price != nil {
+		o.Cost = new(o.Spent.Cost)
+	}
+	if o.Verdict == OK && o.Spent.exceeds(p.Budget) {
+		o.Reason = "the last answer took the turn past its budget: " + o.Spent.Meets(p.Budget)
+	}
 	if o.Judged && p.Measure {
 		p.measure(&o.Wrap)
 	}
@@ -218,7 +245,7 @@ func (p *process) investigate(o *Outcome, facts turnFacts) turnFacts {
 		if found.Verdict == OK {
 			found.Reason = o.Reason + ", but had stored a finished answer"
 		}
-		o.Judgement, o.Dropped = found, false
+		o.Judgement = found
 		return facts
 	}
 	cause := p.log.cause(p.conversation)

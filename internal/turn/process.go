@@ -25,13 +25,18 @@ type process struct {
 	child                  *launch.Child
 	stdoutPipe, stderrPipe *launch.Output
 	stderr                 *stderrScanner
-	log                    runLog
+	// stdin is nil if agy has the caller's. inputEnded says that a fed agy's is closed.
+	stdin      *input
+	inputEnded bool
+	log        runLog
 	// lines is nil once stdout has ended, and running once agy has.
 	lines   <-chan agy.Line
 	running <-chan struct{}
 	status  launch.Status
 
 	conversation, model string
+	// startedOn is the conversation that agy was asked to resume, or "".
+	startedOn string
 	// turns counts the finished turns, and asked those that the caller has fed to agy.
 	turns int
 	asked atomic.Int64
@@ -57,13 +62,15 @@ type process struct {
 	// had reported by then.
 	lingered   bool
 	lastReport *errorReport
+	// killCommands, once agy is told to stop, ends what it started.
+	killCommands func()
 }
 
 func (p *process) ended() bool { return p.lines == nil && p.running == nil }
 
-// follow handles agy's output until a turn has ended, or agy has and all of its
-// output is read.
-func (p *process) follow(ctx context.Context, sink Sink) *Outcome {
+// follow handles agy's output until a turn has ended, or until does, or agy has and
+// all of its output is read.
+func (p *process) follow(ctx context.Context, sink Sink, until <-chan struct{}) *Outcome {
 	ticker := time.NewTicker(Tick)
 	defer ticker.Stop()
 	cancelled := ctx.Done()
@@ -82,10 +89,19 @@ func (p *process) follow(ctx context.Context, sink Sink) *Outcome {
 		case <-p.running:
 			p.running = nil
 			p.status = p.child.Wait()
+			if p.killCommands != nil {
+				p.killCommands()
+			}
 			p.stdoutPipe.ChildEnded()
 			p.stderrPipe.ChildEnded()
 		case <-p.stderr.news:
 			p.stopAtSignIn()
+		case <-until:
+			// An agy that is on its way out is followed to its end.
+			if p.stopped == nil && p.running != nil {
+				return nil
+			}
+			until = nil
 		case <-cancelled:
 			cancelled = nil
 			p.stop(judgement(Error, context.Cause(ctx).Error()), stopGrace)
@@ -150,6 +166,7 @@ func (p *process) handle(line agy.Line, sink Sink) (turnEnded bool) {
 
 func (p *process) handleStep(line agy.Line, sink Sink) {
 	p.silence, p.stepAt = 0, time.Now()
+	p.checkBudget(line.Step())
 	p.steps.add(line.Step())
 	p.noteOpening(line)
 	if p.Watch != nil {
@@ -160,7 +177,7 @@ func (p *process) handleStep(line agy.Line, sink Sink) {
 		return
 	}
 	p.stopped = new(judgement(Denied, p.forbidden.Error()))
-	p.child.Stop(0)
+	p.stopAll(0)
 }
 
 // noteOpening looks for the tool that opens the file of [Turn.MustOpen]. Any tool
@@ -184,12 +201,17 @@ func (p *process) noteOpening(line agy.Line) {
 func (p *process) handleResult(line agy.Line) (turnEnded bool) {
 	p.result, p.resultAt, p.silence = &line, time.Now(), 0
 	switch {
-	case p.stopped != nil || (p.MayRetry && !p.steps.began):
+	case p.stopped != nil:
 		return false
-	case p.Stream && p.Check:
+	case p.Fed && p.facts("").endsProcess():
+		p.endInput()
+		return false
+	case !p.Stream:
+		return !p.judged() && (!p.MayRetry || p.facts("").judge().Verdict == OK)
+	case p.Check && !p.steps.answered():
 		time.Sleep(stderrLag)
 	}
-	return p.Stream || !p.judged()
+	return true
 }
 
 // checkReader passes the caller's broken pipe on to agy.
@@ -199,13 +221,24 @@ func (p *process) checkReader(sink Sink) {
 	}
 	p.stdoutPipe.Close()
 	if p.Watch != nil {
-		p.child.Stop(0) // Its steps can no longer be watched.
+		p.stopAll(0) // Its steps can no longer be watched.
 	}
 }
 
 func (p *process) stop(why Judgement, grace time.Duration) {
 	if p.stopped == nil {
 		p.stopped = &why
+		p.stopAll(grace)
+	}
+}
+
+// stopAll stops agy and the commands that it runs, which would outlive it.
+func (p *process) stopAll(grace time.Duration) {
+	switch {
+	case p.running == nil:
+	case p.killCommands == nil:
+		p.killCommands = p.child.StopAll(grace)
+	default:
 		p.child.Stop(grace)
 	}
 }

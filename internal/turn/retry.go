@@ -1,16 +1,21 @@
 package turn
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
-// Retryable reports whether the turn had no effect, and another attempt could go better.
-func (o *Outcome) Retryable() bool {
-	const longestQuotaWait = 60
-	if o.Began || o.RetryAfterSeconds > longestQuotaWait {
+// MayPass reports whether the same attempt could go better after a pause of at most longest.
+func (o *Outcome) MayPass(longest time.Duration) bool {
+	if o.RetryAfterSeconds > int64(longest.Seconds()) {
 		return false
 	}
 	switch o.Verdict {
-	case Transient, Timeout:
+	case Transient:
 		return true
+	case Timeout:
+		// A turn that used up its --print-timeout has had all its time.
+		return o.Stopped || !o.Began
 	case Auth:
 		// Silent sign-in fails now and then, and works at the next start.
 		return o.Reason == signInReason
@@ -21,11 +26,32 @@ func (o *Outcome) Retryable() bool {
 	}
 }
 
-// Pause returns how long to wait before a retry, of which there have been some
-// already. jitter, from 0 to 1, keeps runs that failed together apart.
-func (o *Outcome) Pause(retries int, jitter float64) time.Duration {
-	const first, longest = 500 * time.Millisecond, 30 * time.Second
-	pause := min(first<<min(retries, 10), longest)
-	pause += time.Duration(jitter * float64(pause) / 4)
-	return max(pause, time.Duration(o.RetryAfterSeconds)*time.Second)
+// After returns the outcome of a turn in which o carried on from earlier.
+func (o Outcome) After(earlier *Outcome) *Outcome {
+	o.Response = earlier.withoutNotice(earlier.Response) + o.Response
+	if !o.Structured {
+		o.Answer = earlier.withoutNotice(earlier.Answer) + o.Answer
+	}
+	o.Tools += earlier.Tools
+	o.Compacted = o.Compacted || earlier.Compacted
+	o.OpenedFile = o.OpenedFile || earlier.OpenedFile
+	return &o
+}
+
+// withoutNotice returns said without the quota message that may have ended it.
+func (o *Outcome) withoutNotice(said string) string {
+	if !isQuotaNotice(o.Reply) {
+		return said
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(said, "\n"), o.Reply)
+}
+
+// Refused returns the outcome of a turn that agy was not given.
+func Refused(v Verdict, reason string) *Outcome {
+	return &Outcome{Wrap: Wrap{Judgement: judgement(v, reason)}, Judged: true, Code: int(v)}
+}
+
+// Interrupted returns the outcome of a turn that was told to stop between attempts.
+func Interrupted(check bool) *Outcome {
+	return &Outcome{Wrap: Wrap{Judgement: judgement(Error, "interrupted")}, Judged: check}
 }

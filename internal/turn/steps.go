@@ -59,7 +59,8 @@ type stepFacts struct {
 	response, responseStart int
 	metered                 bool
 	usage                   agy.Usage
-	counted                 int // the last step in usage, plus one
+	counted                 int   // the last step in usage, plus one
+	calls                   int64 // those that have ended
 
 	// running names the tools that have not ended, by step.
 	running  map[int]string
@@ -116,6 +117,9 @@ func (s *stepFacts) addResponse(step *agy.Step) {
 	s.text = append(s.text, text.Head(step.Text, maxKeptText-len(s.text))...)
 	if !blank(step.Text) {
 		s.replyStart, s.spoke = s.responseStart, step.Index+1
+	}
+	if step.State == agy.Done {
+		s.calls++
 	}
 	s.metered = step.Usage != agy.Usage{}
 	switch {

@@ -16,8 +16,15 @@ type Turn struct {
 	Command launch.Command
 	// Prompt, unless it is nil, is written to agy's stdin in place of the caller's.
 	Prompt []byte
-	// Stream says that the caller feeds turns to agy's stdin.
-	Stream bool
+	// Stream says that agy takes one turn after another on stdin. They are the
+	// caller's own, unless Fed says that each is the Prompt of a Turn.
+	Stream, Fed bool
+	// Process is the same for two fed turns that one agy can take, if they are of one
+	// conversation. Fresh asks for a new conversation.
+	Process string
+	Fresh   bool
+	// Until, for a fed turn without a Prompt, ends the wait for agy's output.
+	Until <-chan struct{}
 	// Resume is the id of the conversation that agy is asked to resume, or "".
 	Resume string
 	// Schema says that structured output is due, and Slash that the prompt is a
@@ -36,9 +43,13 @@ type Turn struct {
 	Check bool
 	// Unattended stops agy at a sign-in prompt, which nobody would answer.
 	Unattended bool
-	// MayRetry keeps a result that came before any step until agy has ended.
+	// MayRetry keeps a result that may be a failure until agy has ended.
 	MayRetry                  bool
 	StartTimeout, IdleTimeout time.Duration
+	// Budget limits the turn, of which earlier attempts have Spent some. Price is nil
+	// if it is unknown.
+	Budget, Spent Spending
+	Price         *Price
 	// Home and LogFile are where to look for the cause of a stall.
 	Home    agy.Home
 	LogFile string
@@ -67,22 +78,79 @@ type Runner struct {
 	// Stdin is the caller's, and Stderr gets agy's. Either may be nil.
 	Stdin  io.Reader
 	Stderr io.Writer
+	// BeforeRestart, if set, is called before each start of agy but the first.
+	BeforeRestart func() error
 
 	agy *process
 }
 
 // Do follows agy to the end of a turn. It starts agy for t, unless the one from
-// the last call is still running. The outcome is nil if agy ended between turns.
-// When ctx ends, agy is stopped and the turn fails.
+// the last call is still running and fits. The outcome is nil if there was no turn
+// when agy ended, or t.Until did. When ctx ends, agy is stopped and the turn fails.
 func (r *Runner) Do(ctx context.Context, t Turn, sink Sink) (*Outcome, error) {
-	if r.agy == nil || r.agy.ended() {
+	if t.Fed && r.Running() && !r.agy.fits(t) {
+		o := r.Close(ctx, sink)
+		if o != nil {
+			return o, nil
+		}
+	}
+	reused := r.Running()
+	if !reused && r.agy != nil && r.BeforeRestart != nil {
+		if err := r.BeforeRestart(); err != nil {
+			return nil, err
+		}
+	}
+	if !reused {
 		started, err := r.start(t)
 		if err != nil {
 			return nil, err
 		}
 		r.agy = started
 	}
-	return r.agy.follow(ctx, sink), nil
+	if t.Fed && t.Prompt != nil {
+		r.agy.take(t)
+	}
+	o := r.agy.follow(ctx, sink, t.Until)
+	if t.Fed && reused && r.missed(o) {
+		return r.Do(ctx, t, sink)
+	}
+	return o, nil
+}
+
+// Running reports whether there is an agy that has not been followed to its end.
+func (r *Runner) Running() bool { return r.agy != nil && !r.agy.ended() }
+
+// missed reports whether agy was on its way out, after earlier turns, and never saw this one.
+func (r *Runner) missed(o *Outcome) bool {
+	return o != nil && !o.Began && !o.Stopped && r.agy.ended() && r.agy.turns > 1 && r.Supervisor.Signal() == 0
+}
+
+// Idle passes on what a fed agy prints between turns, until it ends or until does.
+// It returns an outcome only if [Turn.Watch] has forbidden a step.
+func (r *Runner) Idle(ctx context.Context, sink Sink, until <-chan struct{}) *Outcome {
+	for r.Running() {
+		o := r.agy.follow(ctx, sink, until)
+		if o == nil || o.Forbidden != nil {
+			return o
+		}
+	}
+	return nil
+}
+
+// Send gives a fed agy a line that is no turn, and reports whether one is running.
+func (r *Runner) Send(line []byte) bool {
+	if r.Running() {
+		r.agy.stdin.write(line)
+	}
+	return r.Running()
+}
+
+// Close ends the input of a fed agy, and is then [Runner.Idle] until agy's end.
+func (r *Runner) Close(ctx context.Context, sink Sink) *Outcome {
+	if r.Running() {
+		r.agy.endInput()
+	}
+	return r.Idle(ctx, sink, nil)
 }
 
 // An Ending is how an agy process ended.

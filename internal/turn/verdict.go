@@ -17,6 +17,7 @@ const (
 	Context    Verdict = 17
 	Transient  Verdict = 18
 	Incomplete Verdict = 19
+	Budget     Verdict = 20
 )
 
 func (v Verdict) String() string {
@@ -26,7 +27,7 @@ func (v Verdict) String() string {
 	case Error:
 		return "error"
 	}
-	return [...]string{"quota", "auth", "timeout", "empty", "model", "denied", "billing", "context", "transient", "incomplete"}[v-Quota]
+	return [...]string{"quota", "auth", "timeout", "empty", "model", "denied", "billing", "context", "transient", "incomplete", "budget"}[v-Quota]
 }
 
 // MarshalText gives a verdict by name in JSON.

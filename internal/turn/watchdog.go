@@ -21,16 +21,16 @@ const (
 	waiting phase = iota
 	starting
 	answering
-	// leaving follows the result of a one-shot run.
+	// leaving follows the result of a one-shot run, and the end of a fed one's input.
 	leaving
 )
 
 func (p *process) phase() phase {
-	finished := !p.Stream && (p.result != nil || p.turns > 0)
+	finished := p.inputEnded || (!p.Stream && (p.result != nil || p.turns > 0))
 	// A wait for background tasks is over at the next step, or at a result well after it.
 	since := p.stderr.facts().waitingSince
 	inBackground := since.After(p.stepAt) && (!finished || p.resultAt.Sub(since) < time.Second)
-	betweenTurns := p.Stream && !p.owesResult() && p.conversation != ""
+	betweenTurns := p.Stream && !finished && !p.owesResult() && (p.conversation != "" || p.Fed)
 	switch {
 	case inBackground || betweenTurns:
 		return waiting
@@ -55,7 +55,7 @@ func (p *process) checkProgress() {
 	switch {
 	case phase == leaving && p.silence >= lingerGrace && !p.lingered && p.stopped == nil:
 		p.lingered, p.lastReport = true, p.stderr.facts().report
-		p.child.Stop(stopGrace)
+		p.stopAll(stopGrace)
 	case phase == starting && p.silence > p.StartTimeout:
 		p.stop(judgement(Timeout, fmt.Sprintf("the turn had not begun after %s", p.StartTimeout)), stopGrace)
 	case phase == answering && p.IdleTimeout > 0 && p.silence > p.IdleTimeout:

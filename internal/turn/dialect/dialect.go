@@ -23,6 +23,19 @@ type Options struct {
 	OpenAI OpenAI
 }
 
+// StreamsText reports whether the model's text reaches the caller as it comes.
+func (o Options) StreamsText() bool {
+	switch o.Name {
+	case "gemini":
+		return !o.Schema
+	case "openai":
+		return o.chunks() && !o.Schema
+	}
+	return o.Format != "json"
+}
+
+func (o Options) chunks() bool { return o.OpenAI.Stream || o.Format == "stream-json" }
+
 // A Dialect formats a run. It need not check its writes: whoever owns the
 // [Writer]'s destination learns of a failure there.
 type Dialect interface {

@@ -33,10 +33,9 @@ type openAIDialect struct {
 }
 
 func newOpenAIDialect(o Options, out, stderr *Writer) Dialect {
-	chunks := o.OpenAI.Stream || o.Format == "stream-json"
-	return &openAIDialect{stderr: stderr, streams: chunks && !o.Schema, blank: openai.Completion{
+	return &openAIDialect{stderr: stderr, streams: o.StreamsText(), blank: openai.Completion{
 		Out: out, Model: cmp.Or(o.Model, unknownModel), Tools: o.OpenAI.Tools,
-		Stream: chunks, UsageChunk: o.OpenAI.UsageChunk,
+		Stream: o.chunks(), UsageChunk: o.OpenAI.UsageChunk,
 	}}
 }
 
@@ -72,6 +71,7 @@ func (d *openAIDialect) Finish(o *turn.Outcome) {
 	c := d.completion()
 	d.current, d.openLine = nil, false
 	c.Conversation = cmp.Or(o.Conversation, c.Conversation)
+	c.Model = cmp.Or(o.Model, c.Model)
 	rest := d.said.missing(o.Answer)
 	if o.Verdict != turn.OK {
 		c.Fail(o.Verdict.String(), o.Reason)
