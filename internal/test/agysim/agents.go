@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agy-wrap/internal/test/agysim/store"
 )
 
 // agent is a custom agent. Its methods treat nil as the default agent.
@@ -130,6 +132,9 @@ func (s *session) rememberAgent() error {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(s.agentNote()), 0o755); err != nil {
+		return err
+	}
+	if err := store.SetAgent(s.dataDir(), s.conversation.ID, s.agent.Name); err != nil {
 		return err
 	}
 	return os.WriteFile(s.agentNote(), jsonLine(notedAgent{s.agent, s.agent.path}), 0o644)
