@@ -5,9 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"agy-wrap/internal/safefile"
-	"agy-wrap/internal/text"
 )
 
 // SlashCommand returns the first word of a prompt if it has the shape of a command
@@ -59,11 +56,7 @@ func TerminalCommand(command string) bool {
 // workspaces are the folders in which agy looks for .agents and its other spellings.
 func (h Home) FindSkill(command string, workspaces []string) string {
 	roots := []string{under(h.Data), under(h.Data, "builtin"), under(h.Gemini, "config"), under(h.Gemini)}
-	for _, dir := range workspaces {
-		for _, name := range []string{".agents", ".agent", "_agents", "_agent"} {
-			roots = append(roots, filepath.Join(dir, name))
-		}
-	}
+	roots = append(roots, CustomFolders(workspaces...)...)
 	name := strings.TrimPrefix(command, "/")
 	for _, root := range roots {
 		if root == "" {
@@ -100,26 +93,17 @@ func skillIn(root, name string) string {
 // skillName returns the word that calls the skill in folder, or "" if none does.
 // That is the name in its frontmatter, or else the folder's.
 func skillName(folder string) string {
-	const maxBytes = 1 << 20
 	file := filepath.Join(folder, "SKILL.md")
 	if !isRegular(file) {
 		return ""
 	}
 	name := filepath.Base(folder)
-	data, _ := safefile.Read(file, maxBytes) // Then only the folder's name is known.
-	rest, hasFrontmatter := strings.CutPrefix(text.From(data), "---")
-	if !hasFrontmatter {
-		return name
-	}
-	frontmatter, _, _ := strings.Cut(rest, "\n---")
-	for line := range strings.Lines(frontmatter) {
-		key, value, _ := strings.Cut(line, ":")
-		value, _, _ = strings.Cut(value, " #")
-		value = strings.Trim(value, " \t\r\n\"'")
+	fields, _ := readFrontMatter(file) // Then only the folder's name is known.
+	for _, f := range fields {
 		switch {
-		case key == "name" && value != "":
-			name = value
-		case key == "disable-slash-command" && value == "true":
+		case f.key == "name" && word(f.value) != "":
+			name = word(f.value)
+		case f.key == "disableslashcommand" && word(f.value) == "true":
 			return ""
 		}
 	}

@@ -21,7 +21,7 @@ type Command struct {
 	Args []string // without the program's name
 	// Env is nil for this process's own environment.
 	Env []string
-	// Dir is where a child starts, or "" for the working directory.
+	// Dir is where the program starts, or "" for the working directory.
 	Dir string
 	// Detached keeps a child away from the terminal, in a session of its own.
 	// Whatever it leaves running in that session is killed when it ends.

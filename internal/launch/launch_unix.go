@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"agy-wrap/internal/exit"
 )
 
 // CanExec says whether a process can become another on this system.
@@ -19,6 +21,11 @@ func Exec(c Command) error {
 	if c.Writable != nil {
 		if err := confineThread(c.Writable); err != nil {
 			return cannotConfine(err)
+		}
+	}
+	if c.Dir != "" {
+		if err := os.Chdir(c.Dir); err != nil {
+			return exit.Failed.Wrap(err)
 		}
 	}
 	return c.explain(whenNotBusy(func() error { return syscall.Exec(c.Path, c.argv(), c.Env) }))

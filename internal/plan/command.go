@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/stage"
 )
 
 // A command is a slash command of agy's that opens a prompt.
@@ -53,15 +51,5 @@ func (spec Spec) commandMatters() bool {
 
 // skillFolders returns the workspaces in which agy looks for skills.
 func (spec Spec) skillFolders() []string {
-	return append(upToRepository(spec.Dir), spec.args.All("add-dir")...)
-}
-
-// upToRepository returns dir, and its parents up to the top of its repository.
-func upToRepository(dir string) []string {
-	dirs, top := []string{dir}, stage.RepositoryRoot(dir)
-	for top != "" && dir != top {
-		dir = filepath.Dir(dir)
-		dirs = append(dirs, dir)
-	}
-	return dirs
+	return append(agy.UpToRepository(spec.Dir), spec.args.All("add-dir")...)
 }

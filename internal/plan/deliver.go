@@ -44,7 +44,7 @@ func promptOptions(spec Spec, args *agy.Args, notes *note.List) prompt.Options {
 	return prompt.Options{
 		Slash: spec.Kind == agy.Slash || spec.fedCommand, Strip: s.Strip, Capped: spec.Grant.Capped(),
 		MaxBytes: int(s.MaxPromptBytes), OversizeFile: s.Oversize == "file", ArgumentBytes: argumentRoom(spec, args),
-		Workspace: s.Instructions,
+		Workspace: s.Instructions, Whereabouts: spec.whereabouts(),
 		AgyLoadsAgentsFile: func() bool {
 			loads := agyLoadsAgentsFile(spec, s.Instructions)
 			if loads {
@@ -64,7 +64,7 @@ func agyLoadsAgentsFile(spec Spec, dir string) bool {
 	if slices.ContainsFunc(append(spec.args.All("add-dir"), spec.home.Gemini, filepath.Join(spec.home.Gemini, "config")), isDir) {
 		return true
 	}
-	return slices.ContainsFunc(upToRepository(spec.Dir), isDir) && spec.prober.Version().Has(agy.LoadsAgentsFile)
+	return slices.ContainsFunc(agy.UpToRepository(spec.agyDir()), isDir) && spec.prober.Version().Has(agy.LoadsAgentsFile)
 }
 
 // argumentRoom returns how many bytes a prompt may have as an argument.

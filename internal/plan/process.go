@@ -33,6 +33,7 @@ type Spec struct {
 	// fedCommand says that a turn of a stream is a command of agy's. untouched is set
 	// for that, and for the opening of the stream.
 	fedCommand, untouched bool
+	avoided               avoidance
 	// cleansUp is why the wrapper must outlive agy, or "".
 	cleansUp string
 }
@@ -86,6 +87,11 @@ func (spec Spec) restricted(in prompt.Input, notes *note.List) (Spec, error) {
 	if missing := grant.Confinement.Missing; missing != nil {
 		spec.Effects = append(spec.Effects, missing)
 	}
+	spec, err = spec.withoutWorkspaceCode(notes)
+	if err != nil {
+		return Spec{}, err
+	}
+	spec.pinLatest(notes)
 	if grant.Folder != nil {
 		spec.Effects = append(spec.Effects, spec.addFolder(grant.Folder, spec.args)...)
 		spec.cleansUp = folderMustGo
@@ -120,15 +126,26 @@ func (spec Spec) withServers(notes *note.List) (Spec, error) {
 
 const folderMustGo = "the private folder must go when agy ends"
 
-func workspaces(args *agy.Args) []string { return append(args.All("add-dir"), ".") }
+// workspaces returns the folders in which an agy with args may work.
+func (spec Spec) workspaces(args *agy.Args) []string {
+	all := append(args.All("add-dir"), ".")
+	if empty := spec.emptyFolder(); empty != "" {
+		all = append(all, empty)
+	}
+	return all
+}
 
 // newFolder plans the run's private folder, which sorts after all its workspaces.
 func (spec Spec) newFolder(prefer ...string) (*stage.Folder, error) {
-	all := workspaces(spec.args)
+	all := spec.workspaces(spec.args)
 	if scratch := spec.scratch(); scratch != "" {
 		all = append(all, scratch)
 	}
-	folder, err := stage.Plan(all, append(prefer, stage.Places(spec.Env.CacheDir())...))
+	places := stage.Places(spec.Env.CacheDir())
+	if spec.emptyFolder() != "" {
+		places = append(places, spec.Env.Home()) // The empty folder may sort last, and not exist yet.
+	}
+	folder, err := stage.Plan(all, append(prefer, places...))
 	return folder, exit.Failed.Wrap(err)
 }
 

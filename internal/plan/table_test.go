@@ -58,6 +58,8 @@ func samples() map[string]sample {
 		"approve": {"true", ""}, "env": {"secrets", ""}, "env-keep": {"A_TOKEN", "--env secrets"}, "proxy": {"proxy.invalid:1", ""},
 		"confine": {"read-only", ""}, "writable": {"~/text", "--confine read-only"},
 
+		"workspace-code": {"refuse", ""},
+
 		"context-warn": {"10", ""}, "context-urgent": {"90", ""},
 	}
 }
@@ -150,7 +152,7 @@ func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) 
 	parts := []any{call.Settings.DryRun, call.Settings.Debug, p.Command.Path, p.Command.Args, p.Command.Writable, p.Supervise, p.Binding}
 	for _, entry := range p.Command.Env {
 		switch {
-		case strings.HasPrefix(entry, "AGY_WRAP_CONTEXT_"):
+		case strings.HasPrefix(entry, "AGY_WRAP_CONTEXT_") || strings.HasPrefix(entry, "AGY_WRAP_WORKSPACE_CODE="):
 			o.nested += entry
 		case !strings.HasPrefix(entry, "AGY_WRAP_") || strings.HasPrefix(entry, relayenv.Variable+"="):
 			parts = append(parts, entry)

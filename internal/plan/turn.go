@@ -53,9 +53,10 @@ func Turn(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
 		args.Set("settings", strings.TrimSpace(piped))
 		notes.Change("give --settings inline", "its pipe has been read")
 	}
+	path := spec.anchorPaths(args)
 	p.args, p.trail = args, spec.trail
 	argv := args.Argv()
-	p.Command = launch.Command{Path: spec.Agy, Args: argv, Env: spec.trail.Extend(spec.env, spec.Agy, argv)}
+	p.Command = launch.Command{Path: path, Args: argv, Env: spec.trail.Extend(spec.env, path, argv), Dir: spec.avoided.startIn}
 	p.Command.Writable = spec.Grant.Confinement.Writable
 	p.Supervise = p.Supervise || !launch.CanExec
 	if startsModel(spec, in) && spec.home.MCPConfig() != "" {
@@ -102,6 +103,9 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 		if err != nil {
 			return Plan{}, err
 		}
+	}
+	if err := judgeAgents(spec, args, notes); err != nil {
+		return Plan{}, err
 	}
 	limitTime(args, s.DefaultTimeout, notes)
 

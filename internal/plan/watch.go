@@ -42,7 +42,7 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, chosen conversation, a
 	if sent.folder != nil {
 		folder = sent.folder.Path
 	}
-	w.Turn.Watch, why = spec.Grant.Watch(workspaces(args), folder)
+	w.Turn.Watch, why = spec.Grant.Watch(spec.workspaces(args), folder)
 	if chosen.binding != nil {
 		why = cmp.Or(why, "the id of the new conversation must be stored")
 	}

@@ -147,7 +147,7 @@ func cannotEnforce(restriction string, why error) error {
 // toolRestriction names a restriction on what agy's tools may do, or returns "".
 func toolRestriction(s *settings.Settings) string {
 	for _, setting := range s.Restrictions() {
-		if setting.Name != "env" && setting.Name != "confine" {
+		if setting.Needs != settings.EnvironmentStep {
 			return s.Named(setting.Name)
 		}
 	}

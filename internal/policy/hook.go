@@ -88,11 +88,8 @@ func excludedTools(req Request, g Grant, notes *note.List) []string {
 
 // hookUsualAgent gives g a gate as a hook of the private folder's workspace.
 func hookUsualAgent(req Request, g Grant, blocked []string, notes *note.List) (Grant, error) {
-	switch {
-	case req.Kind == agy.ACP:
+	if req.Kind == agy.ACP {
 		return g, errors.New("agy acp takes no hook for one run")
-	case g.Args.Get("agent") != "":
-		return g, errors.New("an agent can leave hooks out; remove --agent")
 	}
 	if err := checkHooks(req, notes); err != nil {
 		return g, err

@@ -39,9 +39,6 @@ func setPermissions(req Request, g Grant, capRules []string, notes *note.List) (
 	default:
 		narrowFlags(g.Args, s.Permissions, notes)
 	}
-	if s.Permissions == "read-only" && g.Args.Get("agent") != "" && !g.Capped() {
-		return g, cannotEnforce(s.Named("permissions"), errors.New("an agent can approve its own tools; remove --agent"))
-	}
 
 	// A mere allow rule is no restriction, but it too replaces the saved deny rules.
 	restriction := cmp.Or(toolRestriction(s), "this run's rules")

@@ -13,7 +13,6 @@ import (
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
-	"agy-wrap/internal/stage"
 )
 
 // Watch returns a function that is to be shown each of agy's steps, and fails at
@@ -104,20 +103,18 @@ func (g *Gate) intact(workspaces []string) error {
 	}
 	for _, workspace := range append([]string{g.Folder}, workspaces...) {
 		dir, _ := filepath.Abs(workspace)
-		for _, root := range []string{dir, stage.RepositoryRoot(dir)} {
-			if path := g.overriddenIn(root); path != "" {
-				return fmt.Errorf("%s names the hook that restricts this run, so the run was ended", path)
-			}
+		if path := g.overriddenIn(agy.UpToRepository(dir)); path != "" {
+			return fmt.Errorf("%s names the hook that restricts this run, so the run was ended", path)
 		}
 	}
 	return nil
 }
 
 // overriddenIn returns another hooks.json with an entry of the gate's name.
-func (g *Gate) overriddenIn(root string) string {
-	for _, name := range []string{".agents", ".agent", "_agents", "_agent"} {
-		path := filepath.Join(root, name, "hooks.json")
-		if info, err := os.Stat(path); root == "" || path == g.hooksPath || err != nil || !info.Mode().IsRegular() {
+func (g *Gate) overriddenIn(dirs []string) string {
+	for _, folder := range agy.CustomFolders(dirs...) {
+		path := filepath.Join(folder, "hooks.json")
+		if info, err := os.Stat(path); path == g.hooksPath || err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		_, hooks, err := jsonc.Load(path)

@@ -33,6 +33,8 @@ type Options struct {
 	// whether agy reads the AGENTS.md there by itself.
 	Workspace          string
 	AgyLoadsAgentsFile func() bool
+	// Whereabouts, if not "", tells the model of workspaces that agy is not given.
+	Whereabouts string
 	// Recap, if not nil, opens a conversation that takes over from another.
 	Recap *session.Recap
 	// Folder returns the path of the run's private folder. It is called only if
@@ -101,6 +103,9 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 	// Blocks must not hide from agy that the caller's prompt is empty.
 	if out.Source == Nowhere || (out.Source == FromArgument && draft.Least() == 0) {
 		return out, nil
+	}
+	if o.Whereabouts != "" {
+		draft.AddFixed(frame.Workspace, o.Whereabouts)
 	}
 	if draft.Least() > o.limit() {
 		file, err := moveToFile(&draft, o, notes)

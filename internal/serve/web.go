@@ -14,7 +14,6 @@ import (
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/stage"
 	"agy-wrap/internal/text"
-	"agy-wrap/mcpbridge"
 )
 
 const (
@@ -82,7 +81,7 @@ func (s *server) useTool(ctx context.Context, p *progress, in modelInput, w *wit
 	if err != nil {
 		return answer{}, err
 	}
-	if s.mayChooseAgent() {
+	if s.args().Get("agent") == "" {
 		flags, remove, err := s.stageAgent(w.tool)
 		if err != nil {
 			return answer{}, err
@@ -96,16 +95,6 @@ func (s *server) useTool(ctx context.Context, p *progress, in modelInput, w *wit
 		return answer{}, fmt.Errorf("refused: %s, so the answer may be made up", cmp.Or(w.trouble, "agy did not finish a call of "+w.tool))
 	}
 	return out, err
-}
-
-// mayChooseAgent is false where the user has chosen one, and under the
-// restrictions that the wrapper enforces only on agy's usual agent.
-func (s *server) mayChooseAgent() bool {
-	if s.args().Get("agent") != "" || s.Settings.Permissions == "read-only" || s.Settings.Approve != "" {
-		return false
-	}
-	host, err := mcpbridge.Load(s.Env, s.Settings.MCPConfig...)
-	return err != nil || len(host.ExcludedTools) == 0
 }
 
 // stageAgent writes an agent that has one tool. A step shows only once it has

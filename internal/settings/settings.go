@@ -60,6 +60,9 @@ type Settings struct {
 	Confine   string
 	Writable  []string
 
+	// WorkspaceCode is "" where the run's restrictions decide.
+	WorkspaceCode string
+
 	ContextWarn, ContextUrgent int64 // percent
 
 	Aliases map[string]string
@@ -208,6 +211,7 @@ func (s *Settings) Restrictions() []Setting {
 	add("deny", len(s.Deny) > 0)
 	add("only-tools", s.OnlyTools != nil)
 	add("approve", s.Approve != "")
+	add("workspace-code", s.WorkspaceCode != "" && s.WorkspaceCode != "run")
 	add("env", s.Env != "inherit")
 	add("confine", s.Confine != "off")
 	return active

@@ -36,7 +36,7 @@ const (
 	// PermitStep sets agy's permissions, and CapStep replaces its tools.
 	PermitStep Step = "permit"
 	CapStep    Step = "cap"
-	// EnvironmentStep changes agy's variables.
+	// EnvironmentStep changes agy's variables and the folders that it starts with.
 	EnvironmentStep Step = "environment"
 	// GuardStep tells the context guard its levels.
 	GuardStep Step = "guard"

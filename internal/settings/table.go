@@ -73,6 +73,8 @@ func (s *Settings) declare() []Setting {
 	add(PermitStep, "deny", "RULE", "", "Deny for this run; rules from all sources add up", &list{to: &s.Deny, of: rules, addsUp: true})
 	add(CapStep, "only-tools", "A,B", "", "Run a fresh agent with exactly these tools of the host's MCP server", &list{to: &s.OnlyTools, of: names})
 	add(PermitStep, "approve", "COMMAND", "", "Ask this program before each tool that can change something", &plain{&s.Approve})
+	add(EnvironmentStep, "workspace-code", "MODE", "refuse under read-only, approve, only-tools and host tools, else run",
+		"What to do about a workspace's own hooks, servers and plugins", oneOf(&s.WorkspaceCode, "refuse", "avoid", "run").idleAt("run"))
 	add(EnvironmentStep, "env", "MODE", "inherit", "Which variables agy does not get", oneOf(&s.Env, "inherit", "google", "secrets", "strict").idleAt("inherit"))
 	add(EnvironmentStep, "env-keep", "A,B", "", "Variables that agy gets all the same", &list{to: &s.EnvKeep, of: names})
 	add(EnvironmentStep, "proxy", "URL", "", "Send agy's traffic, except to loopback, through this proxy", &plain{&s.Proxy})

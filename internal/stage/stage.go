@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/safefile"
 )
 
@@ -79,7 +80,7 @@ func (f *Folder) Create(ledger string) (remove func(), err error) {
 	}
 	files := f.Files
 	// The folder may lie in a repository, where nothing should commit it.
-	if RepositoryRoot(filepath.Dir(f.Path)) != "" {
+	if agy.RepositoryRoot(filepath.Dir(f.Path)) != "" {
 		files = append(slices.Clip(files), File{filepath.Join(f.Path, ".gitignore"), []byte("*\n")})
 	}
 	if err := Write(files); err != nil {
@@ -100,19 +101,6 @@ func Write(files []File) error {
 		}
 	}
 	return nil
-}
-
-// RepositoryRoot returns the top folder of the git repository around dir, or "".
-func RepositoryRoot(dir string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-		dir = filepath.Dir(dir)
-	}
 }
 
 // A ledger entry is a file with the folder's path, and a lock that is held for
@@ -142,6 +130,17 @@ func drop(entry string, alive *safefile.Lock) {
 	_ = os.Remove(entry)
 	alive.Release()
 	_ = os.Remove(entry + lockSuffix)
+}
+
+// Listed reports whether path is the private folder of a run. The name alone is no
+// proof, since a checkout can have it too.
+func Listed(ledger, path string) bool {
+	name := filepath.Base(path)
+	if ledger == "" || !strings.HasPrefix(name, prefix) {
+		return false
+	}
+	noted, err := safefile.Read(filepath.Join(ledger, name), 1<<16)
+	return err == nil && string(noted) == path
 }
 
 // Sweep removes the folders of runs that are no longer alive.

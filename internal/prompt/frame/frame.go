@@ -34,6 +34,8 @@ const (
 	File Kind = "file"
 	// CarryOn has the model go on with a turn that broke off.
 	CarryOn Kind = "carry-on"
+	// Workspace says where the folders are that agy was kept out of.
+	Workspace Kind = "workspace"
 
 	guard Kind = "message"
 )

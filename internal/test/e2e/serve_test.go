@@ -303,7 +303,7 @@ func TestServeAppliesRestrictions(t *testing.T) {
 	// This agy has not passed the live check.
 	startServe(t, h, "--only-tools", "a", "serve", "--enable", "ask").refuses("ask", serveArgs{"prompt": "hello"}, "cannot enforce")
 
-	// Hooks are refused beside an agent, so the web tools must do without theirs.
+	// The web tools' agent keeps the hooks of these restrictions.
 	h.Must(t, 0, "", "doctor", "--live")
 	startServe(t, h, "--approve", h.Agy, "serve", "--enable", "web_search").call("web_search", serveArgs{"query": "q"})
 	host = startServe(t, h, "--mcp-config", `{"mcpServers":{},"tools":{"exclude":["search_web"]}}`, "serve", "--enable", "web_search")
