@@ -34,6 +34,8 @@ const (
 	DefaultEffort
 	// HooksSeeSubagents is running hooks for the tool calls of subagents too.
 	HooksSeeSubagents
+	// AccountsLackUnsandboxed is refusing unsandboxed(...) rules on a personal account.
+	AccountsLackUnsandboxed
 )
 
 // Since returns the first release that is known to have the feature.
@@ -54,6 +56,7 @@ func (f Feature) Since() Version {
 		CompactCommand:           {1, 3, 5},
 		SettingsFlag:             {1, 3, 5},
 		HooksSeeSubagents:        {1, 5, 0},
+		AccountsLackUnsandboxed:  {1, 5, 5},
 		AnswersLists:             {1, 5, 18},
 	}[f]
 }

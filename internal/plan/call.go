@@ -5,6 +5,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -38,6 +39,8 @@ type Invocation struct {
 	OutputsMerged bool
 	// FlagsOverride says that later flags are meant to replace earlier ones.
 	FlagsOverride bool
+	// Delegation is set if the run is for a tool of serve.
+	Delegation policy.Delegation
 }
 
 // A Call is an invocation with its settings, its agy and its kind.
@@ -70,33 +73,42 @@ func Identify(in Invocation, notes *note.List) (Call, error) {
 	}
 	finder := agy.Finder{Env: in.Env, Self: in.Self, Skip: trail.Tried}
 	realCommand := strings.TrimSpace(in.Env.Get(settings.RealCommandVariable))
-	chained := realCommand != "" && finder.NamesSelf(realCommand)
-	if chained {
+	namesSelf := realCommand != "" && finder.NamesSelf(realCommand)
+	if namesSelf {
 		in.Env = in.Env.Without(settings.RealCommandVariable)
 	}
 	s := settings.New()
 	loadErr := s.Load(in.Flags, in.Env)
+	loadErr = cmp.Or(s.CheckSwallowed(in.Args.Flags), loadErr)
 	call := NewCall(in, s)
-	call.trail, call.chained = trail, chained
+	call.trail, call.chained = trail, namesSelf && shimRanFirst(in)
 
 	// The agy that we started may have been a script that called us again. Then the
 	// arguments are already rewritten, and only the next agy is to be found.
-	if !call.cameBack() {
+	if call.cameBack() {
+		err = checkCameBack(call, loadErr)
+	} else {
 		call.Kind, call.off, err = classify(call, loadErr, notes)
 		call.Fed = feedsTurns(call)
-		if err == nil {
-			err = refuseLostInput(call)
-		}
-		if err != nil {
-			return Call{}, err
-		}
+		err = cmp.Or(err, refuseLostInput(call), checkNested(call))
+		call.trail.Enforced = s.RestrictionsSum()
+	}
+	if err != nil {
+		return Call{}, err
 	}
 	call.Agy, err = finder.Find(s.Agy)
 	if err != nil && s.DryRun != "off" {
 		notes.Warnf("%v", err)
 		call.Agy, err = "agy", nil
 	}
-	return call, err
+	return call, cmp.Or(err, checkPassedOver(call, finder))
+}
+
+// shimRanFirst reports whether the OpenClaw provider's wrapper can have made this call.
+// Under a tool cap it leaves a sign, the name of its private agent.
+func shimRanFirst(in Invocation) bool {
+	_, capped := in.Env.Lookup(settings.ToolCapVariable)
+	return !capped || strings.HasPrefix(in.Args.Get("agent"), "oc-")
 }
 
 // NewCall returns a call of no kind, for the wrapper's own commands.
@@ -149,6 +161,9 @@ func classify(c Call, loadErr error, notes *note.List) (kind agy.Kind, off bool,
 		return agy.PassThrough, false, checkSubcommand(c, loadErr)
 	case loadErr != nil:
 		return agy.PassThrough, false, loadErr
+	}
+	if err := c.Settings.CheckUnread(c.Args.Rest); err != nil {
+		return agy.PassThrough, false, err
 	}
 	for _, warning := range c.Settings.Warnings {
 		notes.Warnf("%s", warning)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,15 +15,17 @@ import (
 	"agy-wrap/internal/settings"
 )
 
-// translateGeminiFlags rewrites the flags of a host that takes agy for Gemini CLI.
-func translateGeminiFlags(args *agy.Args, notes *note.List) error {
-	var mode string
+// translateGeminiFlags rewrites the flags of a host that takes agy for Gemini CLI. It
+// returns the approval mode, whose limits are for [policy.Decide] to enforce.
+func translateGeminiFlags(args *agy.Args, notes *note.List) (mode string, err error) {
 	for _, f := range slices.Clone(args.Flags) {
 		switch {
 		case f.Name == "yolo" || f.Name == "y":
 			if f.Open || f.Value == "true" {
 				mode = "yolo"
 			}
+		case f.Name == "approval-mode" && f.Value == "":
+			return "", errors.New("--approval-mode needs a value; use default, auto_edit, yolo or plan")
 		case f.Open:
 			continue
 		case f.Name == "approval-mode":
@@ -54,9 +57,9 @@ func translateGeminiFlags(args *agy.Args, notes *note.List) error {
 		args.Set("mode", "plan")
 	case "", "default":
 	default:
-		return fmt.Errorf("unknown --approval-mode %q; use default, auto_edit, yolo or plan", mode)
+		return "", fmt.Errorf("unknown --approval-mode %q; use default, auto_edit, yolo or plan", mode)
 	}
-	return nil
+	return mode, nil
 }
 
 // chooseModel leaves in args a --model and --effort that agy accepts. A chat

@@ -107,7 +107,7 @@ func TestCommandLines(t *testing.T) {
 		{"acp --thinking high", "acp --thinking high", false},
 		{"-p hi --permissions skip --sandbox", "-p hi " + skip, false},
 		{"-p hi --permissions skip --mode plan", "-p hi --mode plan", false},
-		{"-p hi --permissions sandbox --mode accept-edits " + skip, "-p hi --sandbox", false},
+		{"-p hi --permissions sandbox --mode accept-edits " + skip, `-p hi --sandbox --settings {"agentMode":""}`, false},
 		{"-p hi --deny command(rm)", `-p hi --settings {"permissions":{"allow":[],"ask":[],"deny":["command(rm)"]}}`, false},
 		{"-p hi --check", "-p hi " + stream, true},
 		{"-p hi --session new", "-p hi " + stream, true},
@@ -188,7 +188,7 @@ func TestAgyIsAskedOnlyWhatThePlanNeeds(t *testing.T) {
 }
 
 func TestATurnCanBePlannedAgain(t *testing.T) {
-	spec, input, err := newWorld(t, "1.5.19").spec("-p", "-", "--model", "pro", "-r", "abc", "--permissions", "read-only", "--print-timeout", "9")
+	spec, input, err := newWorld(t, "1.5.19").spec("-p", "-", "--model", "pro", "-r", "abc", "--permissions", "sandbox", "--print-timeout", "9")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -62,9 +62,12 @@ func Process(c Call, in prompt.Input, later *probe.Later, notes *note.List) (Spe
 
 // restricted returns spec with its grant, and what that does to agy's command.
 func (spec Spec) restricted(in prompt.Input, notes *note.List) (Spec, error) {
+	var approvalMode string
 	if spec.Settings.Dialect == "gemini" && spec.Kind.Prints() {
 		// This comes first, so that restrictions see the result.
-		if err := translateGeminiFlags(spec.args, notes); err != nil {
+		var err error
+		approvalMode, err = translateGeminiFlags(spec.args, notes)
+		if err != nil {
 			return Spec{}, err
 		}
 	}
@@ -75,6 +78,7 @@ func (spec Spec) restricted(in prompt.Input, notes *note.List) (Spec, error) {
 	grant, err := policy.Decide(policy.Request{
 		Settings: spec.Settings, Kind: spec.Kind, Args: spec.args, AgyEnv: spec.nestedEnv(), CallerEnv: spec.Env,
 		Message: in.Message, HostTools: in.Chat != nil && in.Chat.HostTools, Chained: spec.chained,
+		MayStageFiles: in.HasImages() || spec.Settings.Oversize == "file", ApprovalMode: approvalMode, Delegation: spec.Delegation,
 		Self: spec.Self, Dir: spec.Dir, Agy: spec.prober, Config: spec.config, Host: spec.host, NewFolder: spec.newFolder,
 	}, notes)
 	if err != nil {

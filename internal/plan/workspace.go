@@ -115,6 +115,8 @@ func (spec Spec) firmRestriction() string {
 		return spec.Settings.Named("permissions")
 	case spec.Settings.Approve != "":
 		return spec.Settings.Named("approve")
+	case spec.Grant.ReadOnly:
+		return "--approval-mode plan"
 	case spec.Grant.HostTools:
 		return "that the host runs the tools"
 	}

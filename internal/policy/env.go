@@ -44,6 +44,15 @@ const (
 	storeWords    = " DATABASE DB REDIS MYSQL AMQP BROKER CACHE "
 )
 
+// keptPrefixes start the names that stay in every mode.
+func keptPrefixes() []string {
+	return []string{
+		"AGY_WRAP_",
+		"AGY_LLM_GATEWAY_",           // Without these, prompts would go round a company's gateway.
+		"CC_CONNECT_AGY_PERMISSION_", // Without these, cc-connect's hook denies every tool.
+	}
+}
+
 func listed(list, name string) bool {
 	return name != "" && !strings.Contains(name, " ") && strings.Contains(list, " "+name+" ")
 }
@@ -109,7 +118,8 @@ func (f Filter) passes(name string, usesADC bool) bool {
 		slices.ContainsFunc(f.Keep, func(keep string) bool {
 			return keep == name || (runtime.GOOS == "windows" && strings.EqualFold(keep, name))
 		}),
-		listed(baselineNames, upper), strings.HasPrefix(upper, "AGY_WRAP_"),
+		listed(baselineNames, upper),
+		slices.ContainsFunc(keptPrefixes(), func(prefix string) bool { return strings.HasPrefix(upper, prefix) }),
 		f.APIKey && listed(apiKeyNames, upper), usesADC && listed(adcNames, upper):
 		return true
 	case listed(googleNames, upper):

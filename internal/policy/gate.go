@@ -43,6 +43,8 @@ type Gate struct {
 	Cap *Cap `json:"cap,omitempty"`
 	// Blocked are tools of agy's that may never be called.
 	Blocked []string `json:"blocked,omitempty"`
+	// HostTools blocks every tool but those that open a file or end the turn.
+	HostTools bool `json:"hostTools,omitempty"`
 	// Command, if set, is asked about each call that can change something. It
 	// runs in Dir, for at most Wait.
 	Command string        `json:"command,omitempty"`
@@ -139,7 +141,7 @@ func (g *Gate) noteHeard() {
 
 // objection returns why a tool may not be called, whoever approves.
 func (g *Gate) objection(tool string, args json.RawMessage) error {
-	if slices.Contains(g.Blocked, tool) {
+	if slices.Contains(g.Blocked, tool) || (g.HostTools && !listed(" view_file read_file finish ", tool)) {
 		return fmt.Errorf("%q is switched off for this run", tool)
 	}
 	if g.Cap != nil {

@@ -33,6 +33,11 @@ type Request struct {
 	Message string
 	// HostTools says that the caller's chat request has the host run the tools.
 	HostTools bool
+	// MayStageFiles says that the prompt may name files in the private folder.
+	MayStageFiles bool
+	// ApprovalMode is Gemini CLI's --approval-mode, or "".
+	ApprovalMode string
+	Delegation   Delegation
 	// Chained says that the OpenClaw provider's wrapper ran first, and has seen to
 	// the tool cap.
 	Chained bool
@@ -43,6 +48,13 @@ type Request struct {
 	Host      func() (mcp.Host, error)
 	// NewFolder plans the run's private folder, if it can in one of prefer.
 	NewFolder func(prefer ...string) (*stage.Folder, error)
+}
+
+// A Delegation is what serve asks of a run. The zero value is for any other run.
+type Delegation struct {
+	Active bool
+	// Allow are the rules that its tool needs, which are sent if agy takes any.
+	Allow []string
 }
 
 // A Grant holds every permission decision of a run.
@@ -62,6 +74,8 @@ type Grant struct {
 	HostTools bool
 	// Confinement says where the kernel lets agy write.
 	Confinement confine.Confinement
+	// ReadOnly says that agy may change nothing.
+	ReadOnly bool
 }
 
 // Capped reports whether agy has only the tools of a cap.
@@ -72,6 +86,7 @@ func (g Grant) Capped() bool { return g.PrivateAgent || g.ProviderCap }
 func Decide(req Request, notes *note.List) (Grant, error) {
 	_, hostCaps := req.CallerEnv.Lookup(settings.ToolCapVariable)
 	g := Grant{Args: req.Args.Clone(), Env: req.AgyEnv, Config: req.Config, ProviderCap: hostCaps && req.Chained, HostTools: req.HostTools}
+	g.ReadOnly = req.Settings.Permissions == "read-only" || req.ApprovalMode == "plan"
 	req, confinement, err := planConfinement(req, notes)
 	if err != nil {
 		return Grant{}, err
@@ -82,6 +97,9 @@ func Decide(req Request, notes *note.List) (Grant, error) {
 	}
 	if g.HostTools {
 		keepPermissionChecks(g.Args, notes)
+		if err := checkHostTools(req, g, notes); err != nil {
+			return Grant{}, cannotEnforce(hostToolsName, err)
+		}
 	}
 	g.Env, err = Environment(req.Settings, g.Env, g.Config, notes)
 	if err != nil {
@@ -93,7 +111,7 @@ func Decide(req Request, notes *note.List) (Grant, error) {
 // restrictTools applies the tool cap, the permission settings and approvals to g.
 func restrictTools(req Request, g Grant, notes *note.List) (Grant, error) {
 	s := req.Settings
-	if err := checkRules(s); err != nil {
+	if err := checkRules(req, notes); err != nil {
 		return g, err
 	}
 	toolCap, err := readToolCap(req)
@@ -101,14 +119,14 @@ func restrictTools(req Request, g Grant, notes *note.List) (Grant, error) {
 		return g, err
 	}
 	capped := toolCap.name != ""
-	if !capped && s.Permissions+s.Approve == "" && len(s.Allow)+len(s.Deny) == 0 {
+	if !capped && toolRestriction(req)+s.Permissions == "" && !req.Delegation.Active && len(s.Allow) == 0 {
 		return excludeTools(req, g, notes), nil
 	}
 	if !capped && reachesNoModel(req) {
 		notes.Change("leave permissions and approvals aside", "agy answers this command without a model")
 		return g, nil
 	}
-	if restriction := cmp.Or(toolCap.name, toolRestriction(s)); restriction != "" {
+	if restriction := cmp.Or(toolCap.name, toolRestriction(req)); restriction != "" {
 		if err := checkGoverned(req); err != nil {
 			return g, cannotEnforce(restriction, err)
 		}
@@ -145,13 +163,17 @@ func cannotEnforce(restriction string, why error) error {
 }
 
 // toolRestriction names a restriction on what agy's tools may do, or returns "".
-func toolRestriction(s *settings.Settings) string {
+func toolRestriction(req Request) string {
+	s := req.Settings
 	for _, setting := range s.Restrictions() {
 		if setting.Needs != settings.EnvironmentStep {
 			return s.Named(setting.Name)
 		}
 	}
-	return ""
+	if req.HostTools {
+		return hostToolsName
+	}
+	return approvalModeName(req)
 }
 
 // checkGoverned refuses the runs that agy's flags and hooks do not govern.

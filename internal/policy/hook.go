@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/plan/note"
 )
+
+// approveDirVariable tells a nested call where the approval command that it inherits runs.
+const approveDirVariable = "AGY_WRAP_APPROVE_DIR"
 
 // checkHooks refuses an agy that is not known to obey hooks.
 func checkHooks(req Request, notes *note.List) error {
@@ -25,24 +29,46 @@ func checkHooks(req Request, notes *note.List) error {
 	return fmt.Errorf("this agy (version %s) is not known to obey hooks; run `agy-wrap doctor --live`, and again after each update", req.Agy.Version())
 }
 
+// checkTrusted refuses an interactive run in which agy would load no workspace's hooks.
+func checkTrusted(req Request) error {
+	if req.Kind != agy.Interactive {
+		return nil
+	}
+	effective, _ := req.Config.Effective() // Settings that cannot be read trust nothing.
+	if effective.Trusts(req.Dir) {
+		return nil
+	}
+	return fmt.Errorf("an interactive agy loads no hook in a folder that it does not trust; start agy in %q once and trust it, or give a prompt with -p", req.Dir)
+}
+
 // newGate returns the run's hook, with the approval command if there is one.
 func newGate(req Request) (*Gate, error) {
-	command := req.Settings.Approve
+	command, dir := req.Settings.Approve, approveDir(req)
 	switch {
 	case command == "":
 		return &Gate{}, nil
 	case strings.TrimSpace(command) == "":
 		// The shell would exit with 0, and so approve of everything.
 		return nil, exit.Usage.Errorf("the approval command is blank; name a program")
-	case req.Dir == "":
+	case dir == "":
 		return nil, errors.New("the working directory, where the approval command runs, is gone")
 	}
-	return &Gate{Command: command, Dir: req.Dir, Wait: ApprovalWait}, nil
+	return &Gate{Command: command, Dir: dir, Wait: ApprovalWait}, nil
+}
+
+// approveDir returns the folder of the run that chose the approval command. Elsewhere a
+// relative path in the command could name another program.
+func approveDir(req Request) string {
+	if req.CallerEnv.Get("AGY_WRAP_APPROVE") != req.Settings.Approve {
+		return req.Dir
+	}
+	return cmp.Or(req.CallerEnv.Get(approveDirVariable), req.Dir)
 }
 
 // askApproval has g's hook ask the approval command.
 func askApproval(req Request, g Grant, notes *note.List) (Grant, error) {
 	notes.Change("ask the approval command before each tool that can change something", "approve is set by "+req.Settings.Origin("approve").Where())
+	g.Env = g.Env.With(approveDirVariable, approveDir(req))
 	if g.PrivateAgent {
 		return g, nil // Its hook asks already.
 	}
@@ -51,24 +77,30 @@ func askApproval(req Request, g Grant, notes *note.List) (Grant, error) {
 		return g, err
 	}
 	effective, _ := g.Config.Effective()
-	if req.Kind.Prints() && !g.Args.On(agy.SkipFlag) && !effective.Skips() && len(effective.Allow) == 0 {
+	if req.Kind.Prints() && !g.Args.On(agy.SkipFlag) && !effective.Grants() && g.Args.Get("mode") == "" && len(effective.Allow) == 0 {
 		notes.Warnf("an approval grants nothing, so agy may still deny the call; add --permissions skip or --allow rules")
 	}
 	return g, nil
 }
 
-// excludeTools enforces a host's tools.exclude where that is possible.
+// excludeTools has a hook deny, where that is possible, a host's tools.exclude and the
+// tools that the rules of a run may miss.
 func excludeTools(req Request, g Grant, notes *note.List) Grant {
 	tools := excludedTools(req, g, notes)
-	if len(tools) == 0 {
+	backsRules := (g.ReadOnly || g.HostTools) && !g.Capped()
+	if len(tools) == 0 && (!backsRules || !Proven(req.CallerEnv.StateDir(), req.Agy)) {
 		return g
 	}
 	hooked, err := hookUsualAgent(req, g, tools, notes)
-	if err != nil {
+	switch {
+	case err == nil:
+		return hooked
+	case len(tools) > 0:
 		notes.Warnf("the host's tools.exclude is not enforced, so agy can still use %s: %v", strings.Join(tools, ", "), err)
-		return g
+	default:
+		notes.Change("rely on the deny rules, without a hook", err.Error())
 	}
-	return hooked
+	return g
 }
 
 func excludedTools(req Request, g Grant, notes *note.List) []string {
@@ -91,14 +123,17 @@ func hookUsualAgent(req Request, g Grant, blocked []string, notes *note.List) (G
 	if req.Kind == agy.ACP {
 		return g, errors.New("agy acp takes no hook for one run")
 	}
-	if err := checkHooks(req, notes); err != nil {
+	if err := cmp.Or(checkHooks(req, notes), checkTrusted(req)); err != nil {
 		return g, err
 	}
 	gate, err := newGate(req)
 	if err != nil {
 		return g, err
 	}
-	gate.Blocked = blocked
+	if g.ReadOnly {
+		blocked = slices.Concat(blocked, unruledTools())
+	}
+	gate.Blocked, gate.HostTools = blocked, g.HostTools
 	if !req.Agy.Version().Has(agy.HooksSeeSubagents) && !req.Agy.VersionUnasked() {
 		gate.Blocked = slices.Concat(blocked, SubagentTools())
 	}
@@ -110,7 +145,7 @@ func hookUsualAgent(req Request, g Grant, blocked []string, notes *note.List) (G
 		return g, err
 	}
 	if len(gate.Blocked) > 0 {
-		notes.Change("deny "+strings.Join(gate.Blocked, ", "), "the host excludes them, or their work would pass no hook")
+		notes.Change("deny "+strings.Join(gate.Blocked, ", "), "the host excludes them, or their work would pass no rule or hook")
 	}
 	g.Gate, g.Folder = gate, folder
 	return g, nil

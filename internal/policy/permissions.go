@@ -11,22 +11,7 @@ import (
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/settings"
 )
-
-func checkRules(s *settings.Settings) error {
-	for _, rule := range s.Allow {
-		if err := CheckRule(rule); err != nil {
-			return fmt.Errorf("%s: %w", s.Named("allow"), err)
-		}
-	}
-	for _, rule := range s.Deny {
-		if err := CheckRule(rule); err != nil {
-			return fmt.Errorf("%s: %w", s.Named("deny"), err)
-		}
-	}
-	return nil
-}
 
 // setPermissions replaces the caller's permission flags, and puts the run's rules
 // in --settings. capRules are the allow rules that a cap's tools need.
@@ -41,8 +26,12 @@ func setPermissions(req Request, g Grant, capRules []string, notes *note.List) (
 	}
 
 	// A mere allow rule is no restriction, but it too replaces the saved deny rules.
-	restriction := cmp.Or(toolRestriction(s), "this run's rules")
-	send, err := settingsToSend(req, capRules, notes)
+	limit, limitedBy := modeLimitOf(req, g)
+	restriction := cmp.Or(toolRestriction(req), limitedBy, "this run's rules")
+	if limit >= noAutoMode && g.Args.Get("mode") == "auto" {
+		removeFlags(g.Args, "auto mode grants more than "+limitedBy+" does", notes, "mode")
+	}
+	send, err := settingsToSend(req, g, capRules, notes)
 	if err != nil || send == nil {
 		return g, cannotEnforce(restriction, err)
 	}
@@ -114,8 +103,8 @@ func whyNeverSkip(g Grant) string {
 
 const hostRunsTools = "the host runs the tools of this request"
 
-// keepPermissionChecks is for a turn whose host runs the tools. [Grant.Watch] acts
-// only once a tool has started, so it is agy's checks that keep it from harm.
+// keepPermissionChecks is for a turn whose host runs the tools. Its deny rules cover
+// only the actions that are known, and an old agy takes none.
 func keepPermissionChecks(args *agy.Args, notes *note.List) {
 	skips, acceptsEdits := args.On(agy.SkipFlag), args.Get("mode") == "accept-edits"
 	args.Remove(agy.SkipFlag)
@@ -128,67 +117,107 @@ func keepPermissionChecks(args *agy.Args, notes *note.List) {
 	}
 }
 
+// checkHostTools is for an agy that has neither rules for one run nor a hook.
+// [Grant.Watch] acts only once a tool has started, so its saved settings must grant none.
+func checkHostTools(req Request, g Grant, notes *note.List) error {
+	takes, err := takesSettings(req.Agy, notes)
+	if takes || err != nil || g.Gate != nil || g.ProviderCap {
+		return err
+	}
+	saved, err := req.Config.Saved()
+	if err != nil {
+		return err
+	}
+	acts := func(rule string) bool { return !strings.HasPrefix(rule, "read_") }
+	if saved.Grants() || slices.ContainsFunc(saved.Allow, acts) {
+		return fmt.Errorf("%s lets agy act unasked, and %w", req.Agy.SavedSettings, lacksSettings())
+	}
+	notes.Warnf("agy's own tools are stopped only once they have started: %v", lacksSettings())
+	return nil
+}
+
+func lacksSettings() error {
+	return fmt.Errorf("this agy has no --settings flag, which came with %s; run `agy update`", agy.SettingsFlag.Since())
+}
+
 // settingsToSend returns the run's --settings, or nil if the caller's can stay. It
-// adds the run's rules, and takes out what would do the work of a removed flag.
-func settingsToSend(req Request, capRules []string, notes *note.List) (*config.Settings, error) {
+// adds the run's rules, and switches off the modes that grant too much.
+func settingsToSend(req Request, g Grant, capRules []string, notes *note.List) (*config.Settings, error) {
 	s := req.Settings
-	rules := config.Rules{Allow: slices.Concat(s.Allow, capRules), Deny: s.Deny}
-	readOnly := s.Permissions == "read-only"
-	if readOnly {
-		rules.Deny = slices.Concat(rules.Deny, ReadOnlyRules())
-		warnOverruled(s.Allow, notes)
+	rules := config.Rules{
+		Allow: slices.Concat(s.Allow, capRules, req.Delegation.Allow),
+		Deny:  slices.Concat(s.Deny, blanketDenials(req, g, notes)),
 	}
 	hasRules := len(rules.Allow)+len(rules.Deny) > 0
-	narrows := s.Permissions != "" && s.Permissions != "skip"
-	if !hasRules && !narrows {
+	limit, limitedBy := modeLimitOf(req, g)
+	if !hasRules && limit == anyMode {
 		return nil, nil
 	}
-
 	send, err := req.Config.Given()
 	if err != nil {
 		return nil, err
 	}
-	var dropped []string
-	if narrows {
-		dropped = send.DropGrants()
-	}
-	if len(dropped) > 0 {
-		notes.Change("take "+strings.Join(dropped, " and ")+" out of --settings", "permissions is "+s.Permissions)
-	}
-	if !hasRules && len(dropped) == 0 {
-		return nil, nil
-	}
-	if !hasRules {
-		return &send, nil
-	}
-
 	takes, err := takesSettings(req.Agy, notes)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if !takes {
-		return nil, fmt.Errorf("this agy has no --settings flag, which came with %s; run `agy update`", agy.SettingsFlag.Since())
+	case !takes && (g.ReadOnly || len(s.Allow)+len(s.Deny) > 0):
+		return nil, lacksSettings()
+	case !takes:
+		return nil, nil // Such an agy has no auto mode either.
 	}
 	saved, err := req.Config.Saved()
-	if err != nil {
+	if err != nil && (hasRules || limit == noGrants) {
 		return nil, err
 	}
-	send = send.WithRules(saved, rules)
-	if readOnly {
-		send.OverrideGrants(saved)
+
+	if limit == noGrants || narrows(s) {
+		dropped := send.DropGrants()
+		if len(dropped) > 0 {
+			notes.Change("take "+strings.Join(dropped, " and ")+" out of --settings", "that grants more than "+limitedBy+" does")
+		}
 	}
-	notes.Change(fmt.Sprintf("send %d allow, %d ask and %d deny rules in --settings", len(send.Allow), len(send.Ask), len(send.Deny)),
-		"they replace the saved rules for this run, so they include those")
+	send = limit.apply(send, saved, g.Args.Get("mode"))
+	if limit != anyMode && send.AgentMode != nil && *send.AgentMode == "" {
+		notes.Change("turn off auto mode in --settings", "it grants more than "+limitedBy+" does")
+	}
+	if hasRules {
+		send = send.WithRules(saved, rules)
+		notes.Change(fmt.Sprintf("send %d allow, %d ask and %d deny rules in --settings", len(send.Allow), len(send.Ask), len(send.Deny)),
+			"they replace the saved rules for this run, so they include those")
+	}
+	if send.Inline() == "{}" && g.Args.Get("settings") == "" {
+		return nil, nil
+	}
 	return &send, nil
 }
 
-func warnOverruled(allow []string, notes *note.List) {
-	for _, rule := range allow {
-		action, _, _ := strings.Cut(rule, "(")
-		if slices.Contains(ReadOnlyRules(), action+"(*)") {
-			notes.Warnf("the allow rule %s has no effect: read-only denies %s(*), and deny wins", rule, action)
+// blanketDenials returns the deny rules of a run that only reads, or whose host runs the tools.
+func blanketDenials(req Request, g Grant, notes *note.List) (rules []string) {
+	if !g.ReadOnly && !g.HostTools {
+		return nil
+	}
+	denied := []string{"write_file", "command", "mcp", "execute_url", "download_url"}
+	if takesUnsandboxed(req) {
+		denied = append(denied, "unsandboxed")
+	}
+	if g.HostTools {
+		denied = append(denied, "read_url")
+	}
+	// Deny beats allow, so no rule can leave just the staged files open.
+	if g.HostTools && !req.MayStageFiles {
+		denied = append(denied, "read_file")
+	}
+	for _, rule := range req.Settings.Allow {
+		action, _ := splitRule(rule)
+		if slices.Contains(denied, action) {
+			notes.Warnf("the allow rule %s has no effect: this run denies %s(*), and deny wins", rule, action)
 		}
 	}
+	for _, action := range denied {
+		rules = append(rules, action+"(*)")
+	}
+	return rules
 }
 
 // takesSettings reports whether agy has --settings.
@@ -201,5 +230,6 @@ func takesSettings(p probe.Prober, notes *note.List) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("cannot tell whether agy has --settings: %w", err)
 	}
-	return has, nil
+	// A signed-out agy leaves flags out of its help.
+	return has || p.Version().Has(agy.SettingsFlag), nil
 }

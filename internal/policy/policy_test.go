@@ -166,3 +166,12 @@ func TestOnlyStagedFilesMayBeOpened(t *testing.T) {
 		}
 	}
 }
+
+func TestHookLeavesHostToolsOnlyFilesToOpen(t *testing.T) {
+	g := &Gate{Name: "agy-wrap-1", Folder: "/~private", HostTools: true}
+	for tool, want := range map[string]string{"view_file": "allow", "finish": "allow", "search_web": "deny", "schedule": "deny"} {
+		if d := g.Decide(t.Context(), strings.NewReader(`{"toolCall":{"name":"`+tool+`","args":{}}}`)); d.Decision != want {
+			t.Errorf("%s: %v", tool, d)
+		}
+	}
+}

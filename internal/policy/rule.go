@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,13 +12,10 @@ import (
 )
 
 func actions() []string {
-	return []string{"read_file", "write_file", "command", "read_url", "execute_url", "mcp", "unsandboxed"}
+	return []string{"read_file", "write_file", "command", "read_url", "execute_url", "download_url", "mcp", "unsandboxed"}
 }
 
-// ReadOnlyRules returns the deny rules of a read-only run.
-func ReadOnlyRules() []string {
-	return []string{"write_file(*)", "command(*)", "mcp(*)", "unsandboxed(*)", "execute_url(*)"}
-}
+const regexPrefix = "regex:"
 
 // CheckRule refuses what is not action(target). agy takes such a rule without
 // a word, and then neither grants nor denies anything.
@@ -40,6 +38,49 @@ func CheckRule(rule string) error {
 		return fmt.Errorf("%.200q is more than one rule; give each on its own", rule)
 	}
 	return nil
+}
+
+// checkTarget refuses a well-formed rule whose target agy does not read as it was meant.
+func checkTarget(rule string) error {
+	action, target := splitRule(rule)
+	pattern, isRegex := strings.CutPrefix(target, regexPrefix)
+	var trouble string
+	switch {
+	case isRegex && pattern == "":
+		trouble = "has an empty pattern; write " + action + "(*) for all"
+	case isRegex:
+		if _, err := regexp.Compile(pattern); err != nil {
+			return fmt.Errorf("%.200q is ignored by agy: %w", rule, err)
+		}
+	case target == "*" || action == "mcp":
+	case action == "command" || action == "unsandboxed":
+		if strings.Contains(target, "*") {
+			trouble = "has a * that agy takes literally; give the first words alone, as in command(git push), or use regex:"
+		}
+	case strings.HasSuffix(action, "_url"):
+		if strings.Contains(target, "*") || strings.Contains(target, "://") {
+			trouble = "names no host; write " + action + "(example.com), which covers its subdomains"
+		}
+	case strings.Contains(target, "*"):
+		trouble = "has a * that agy takes literally; name a folder, which covers all below it, or use regex:"
+	case target == "~" || strings.HasPrefix(target, "~/") || strings.HasPrefix(target, `~\`):
+		trouble = "has a ~ that agy takes literally; write the whole path"
+	}
+	if trouble != "" {
+		return fmt.Errorf("%.200q %s", rule, trouble)
+	}
+	return nil
+}
+
+func splitRule(rule string) (action, target string) {
+	action, rest, _ := strings.Cut(rule, "(")
+	return action, strings.TrimSuffix(rest, ")")
+}
+
+// HostRule returns the rule for reading the pages of one host. A plain name would cover
+// its subdomains too. The pattern fits both a host and an address.
+func HostRule(host string) string {
+	return "read_url(" + regexPrefix + `(?i)^(https?://)?\[?` + regexp.QuoteMeta(host) + `\]?(:[0-9]+)?([/?#].*)?$)`
 }
 
 // joinsRules spots "command(a),command(b)", which agy would read as one rule.

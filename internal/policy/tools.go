@@ -15,6 +15,9 @@ func readsOnly(tool string) bool {
 		" finish wait wait_5_seconds ", tool)
 }
 
+// unruledTools lists the tools that run code, and that no permission is known to cover.
+func unruledTools() []string { return []string{"run_workflow", "notebook_execution"} }
+
 // SubagentTools lists the tools that start a subagent, whose own calls pass no
 // hook before agy 1.5.
 func SubagentTools() []string { return []string{"invoke_subagent", "browser_subagent"} }

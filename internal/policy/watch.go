@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
@@ -17,7 +18,8 @@ import (
 
 // Watch returns a function that is to be shown each of agy's steps, and fails at
 // one that the grant forbids. workspaces are agy's, and folder is the private one,
-// or "". It returns nil, and no reason, if there is nothing to watch for.
+// or "". It returns nil if there is nothing to watch for, and no reason if the
+// function is only for a run whose steps are read anyway.
 func (g Grant) Watch(workspaces []string, folder string) (watch func(*agy.Step) error, why string) {
 	checkGate := func(*agy.Step) error { return nil }
 	switch {
@@ -25,12 +27,16 @@ func (g Grant) Watch(workspaces []string, folder string) (watch func(*agy.Step) 
 		checkGate, why = g.Gate.Watch(workspaces), "the run must end if a tool gets past the hook"
 	case g.HostTools:
 		why = hostRunsTools
-	default:
+	case !g.ReadOnly:
 		return nil, ""
 	}
 	return func(step *agy.Step) error {
 		if err := checkGate(step); err != nil {
 			return exit.Failed.Wrap(err)
+		}
+		if g.ReadOnly && g.Gate == nil && step.State != agy.Failed && slices.Contains(unruledTools(), step.Name()) {
+			return exit.Failed.Errorf("agy started %q, which can change files and which no rule is known to stop, so the read-only run was ended; "+
+				"after `agy-wrap doctor --live` a hook denies it", step.Name())
 		}
 		if g.HostTools && step.IsTool() && !readsStaged(step, folder) {
 			return fmt.Errorf("agy started its own tool %q, but %s", step.Name(), hostRunsTools)

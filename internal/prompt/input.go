@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -45,6 +46,11 @@ type Input struct {
 	ImageCount int
 	// System, if not nil, returns the text of --system-file.
 	System func() (string, error)
+}
+
+// HasImages reports whether --image or any message of the chat has a picture.
+func (in Input) HasImages() bool {
+	return in.ImageCount > 0 || (in.Chat != nil && slices.ContainsFunc(in.Chat.Messages, func(m openai.Message) bool { return len(m.Images) > 0 }))
 }
 
 // Option names the flag of the wrapper's that supplies the prompt, or returns "".

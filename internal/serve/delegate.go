@@ -14,6 +14,7 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/plan"
+	"agy-wrap/internal/policy"
 	"agy-wrap/internal/run"
 	"agy-wrap/internal/text"
 	"agy-wrap/internal/turn"
@@ -46,6 +47,8 @@ type job struct {
 	prompt  string
 	flags   []string
 	timeout time.Duration
+	// allow are the rules that the turn needs.
+	allow []string
 	// watch, if set, sees every step, and ends the run with an error.
 	watch func(*agy.Step) error
 }
@@ -73,6 +76,7 @@ func (s *server) invocation(j job) (plan.Invocation, io.Reader) {
 		prompt = "My message follows.\n" + prompt
 	}
 	in := plan.Invocation{Env: s.Env.With(DelegatedVariable, "1"), Self: s.Self, FlagsOverride: true}
+	in.Delegation = policy.Delegation{Active: true, Allow: j.allow}
 	in.Args, in.Flags = agy.Parse(slices.Concat(args, j.flags, []string{"-p", "-"}), s.Settings.Arity)
 	in.Dir, _ = os.Getwd()
 	return in, strings.NewReader(prompt)

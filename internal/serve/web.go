@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/policy"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/stage"
 	"agy-wrap/internal/text"
@@ -89,12 +91,23 @@ func (s *server) useTool(ctx context.Context, p *progress, in modelInput, w *wit
 		defer remove()
 		j.flags = append(j.flags, flags...)
 	}
-	j.watch = w.watch
+	j.watch, j.allow = w.watch, s.pageRules(w.page)
 	out, err := s.delegate(ctx, p, j)
 	if err == nil && !w.finished {
 		return answer{}, fmt.Errorf("refused: %s, so the answer may be made up", cmp.Or(w.trouble, "agy did not finish a call of "+w.tool))
 	}
 	return out, err
+}
+
+// pageRules returns the rule without which a headless agy does not fetch page. There is
+// none if the user's setting allow lists hosts, since that list is meant as the limit.
+func (s *server) pageRules(page string) []string {
+	listsHosts := slices.ContainsFunc(s.Settings.Allow, func(rule string) bool { return strings.HasPrefix(rule, "read_url(") })
+	u, err := url.Parse(page)
+	if page == "" || err != nil || listsHosts {
+		return nil
+	}
+	return []string{policy.HostRule(u.Hostname())}
 }
 
 // stageAgent writes an agent that has one tool. A step shows only once it has

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -49,7 +50,7 @@ func readFile(env environ.Env) (*file, error) {
 	content, err := text.ReadFile(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		if named == "" {
-			return nil, nil
+			return nil, checkNoDeadLink(path)
 		}
 		return nil, fmt.Errorf("%s names %q, which does not exist; create it or unset the variable", ConfigVariable, named)
 	} else if err != nil {
@@ -64,6 +65,21 @@ func readFile(env environ.Env) (*file, error) {
 		return nil, fmt.Errorf(`%s: not valid TOML (lines look like: strip = "seen"): %s`, path, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return f, nil
+}
+
+// checkNoDeadLink refuses a missing config that is, or lies behind, a link to nothing.
+// There was one once, and it may hold restrictions.
+func checkNoDeadLink(path string) error {
+	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("config file: %q is a link to nothing; repair or remove it", path)
+		}
+		break
+	}
+	return nil
 }
 
 // where returns the file and the line that defines key, or else the line of
@@ -183,7 +199,14 @@ func (s *Settings) loadKey(f *file, key []string, v any, from *source) error {
 		default:
 			return f.errorf(key, "%s takes a single string, number, true or false here", name)
 		}
-		if err := setting.value.set(fmt.Sprint(item), from); err != nil {
+		value := fmt.Sprint(item)
+		// Written out in a file, this is how a profile does without the top level's.
+		if name != "approve" || value != "" {
+			if err := setting.checkNotEmpty(value); err != nil {
+				return f.errorf(key, "%s: %w", name, err)
+			}
+		}
+		if err := setting.value.set(value, from); err != nil {
 			return f.errorf(key, "%s: %w", name, err)
 		}
 	}
@@ -225,7 +248,7 @@ func (s *Settings) checkMisplaced(f *file, key []string, v any) error {
 		s.DryRun = meant.DryRun // Some commands outlive the error.
 	}
 	_, isText := v.(string)
-	if !isText || len(meant.Restrictions()) > 0 || meant.DryRun != "off" {
+	if !isText || s.find(name).canRestrict() || meant.DryRun != "off" {
 		return misplaced
 	}
 	s.Warnings = append(s.Warnings, misplaced.Error())

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -89,9 +90,10 @@ func (s *Settings) Load(flags []agy.Flag, env environ.Env) error {
 	for _, flag := range flags {
 		if flag.Name == "profile" {
 			profile = flag.Value
+			err = cmp.Or(err, s.checkProfileFlag(f, profile))
 		}
 	}
-	err = cmp.Or(err, s.loadProfile(f, profile, env), s.loadVariables(env))
+	err = cmp.Or(err, s.loadProfile(f, profile, env), s.loadVariables(env, runtime.GOOS == "windows"))
 	s.BadFlag = exit.Usage.Wrap(s.loadFlags(flags, env))
 	return cmp.Or(exit.Usage.Wrap(err), s.BadFlag)
 }
@@ -105,6 +107,7 @@ func (s *Settings) loadFlags(flags []agy.Flag, env environ.Env) error {
 		if flag.Open || (flag.Value == "" && setting.Scope == FlagOnly && setting.Arg != "") {
 			return cmp.Or(first, fmt.Errorf("--%s needs a value: --%[1]s %s", flag.Name, setting.Arg))
 		}
+		first = cmp.Or(first, s.CheckSwallowed([]agy.Flag{flag}))
 		repeated := setting.Origin.Source == Flag && !setting.Repeatable()
 		before := setting.Value()
 		first = cmp.Or(first, setting.set(flag.Value, from, "--"+flag.Name))
@@ -119,14 +122,15 @@ func (s *Settings) loadFlags(flags []agy.Flag, env environ.Env) error {
 func shown(value any) string { return strconv.Quote(text.HideSecrets(fmt.Sprint(value))) }
 
 func (s *Setting) set(value string, from *source, name string) error {
-	if err := s.value.set(value, from); err != nil {
+	if err := cmp.Or(s.checkNotEmpty(value), s.value.set(value, from)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	s.Origin = Origin{Source: from.Source, Name: name}
 	return nil
 }
 
-func (s *Settings) loadVariables(env environ.Env) error {
+// loadVariables reads names in any case if the system does, which anyCase says.
+func (s *Settings) loadVariables(env environ.Env, anyCase bool) error {
 	from := &source{Source: Variable, env: env}
 	var first error
 	if path := env.Get(HostMCPVariable); path != "" && !s.Given("mcp-config") {
@@ -140,14 +144,15 @@ func (s *Settings) loadVariables(env environ.Env) error {
 		first = cmp.Or(first, s.find("mcp-mode").set("off", from, ExposeToolsVariable))
 	}
 	for _, entry := range env {
-		if !strings.HasPrefix(entry, prefix) {
+		name, value, _ := strings.Cut(entry, "=")
+		key, ours := keyOf(name)
+		if !ours {
 			continue
 		}
-		name, value, _ := strings.Cut(entry, "=")
-		setting := s.find(keyOf(name))
+		setting := s.find(key)
 		switch {
-		case setting == nil:
-			s.noteTypo(name)
+		case setting == nil || (!anyCase && !strings.HasPrefix(name, prefix)):
+			first = cmp.Or(first, s.noteTypo(name, key, value))
 		case setting.Scope == FlagOnly:
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s is ignored; give --%s as a flag", name, setting.Name))
 		// An empty variable is an unset one, except where that would lift a cap.
@@ -158,18 +163,27 @@ func (s *Settings) loadVariables(env environ.Env) error {
 	return first
 }
 
-func keyOf(variable string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(variable, prefix), "_", "-"))
+// keyOf returns the setting's name in a variable's, if that has the prefix in any case.
+func keyOf(variable string) (key string, ours bool) {
+	if len(variable) <= len(prefix) || !strings.EqualFold(variable[:len(prefix)], prefix) {
+		return "", false
+	}
+	return strings.ToLower(strings.ReplaceAll(variable[len(prefix):], "_", "-")), true
 }
 
-// noteTypo lets other unknown names pass: they may be a later release's.
-func (s *Settings) noteTypo(variable string) {
-	if variable == ConfigVariable {
-		return
+// noteTypo warns of a misspelt variable, or returns an error if a restriction would be
+// lost with it. It lets other unknown names pass: they may be a later release's.
+func (s *Settings) noteTypo(variable, key, value string) error {
+	near := s.find(text.Nearest(key, s.names()))
+	if key == "config" || near == nil || !text.Typo(key, near.Name) {
+		return nil
 	}
-	if near := text.Nearest(keyOf(variable), s.names()); text.Typo(keyOf(variable), near) {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%s is no setting; did you mean %s?", variable, s.find(near).Variable()))
+	err := fmt.Errorf("%s is no setting; did you mean %s?", variable, near.Variable())
+	if near.canRestrict() && (value != "" || near.Name == "only-tools") {
+		return err
 	}
+	s.Warnings = append(s.Warnings, err.Error())
+	return nil
 }
 
 func (s *Settings) names() []string {
@@ -187,8 +201,10 @@ func (s *Settings) names() []string {
 func (s *Settings) ForNested(env environ.Env) environ.Env {
 	gone := []string{HostMCPVariable, "OPENCLAW_CLI"}
 	for _, entry := range env {
-		if name := environ.Name(entry); strings.HasPrefix(name, prefix) && s.find(keyOf(name)) != nil {
-			gone = append(gone, name)
+		name := environ.Name(entry)
+		key, ours := keyOf(name)
+		if ours && s.find(key) != nil {
+			gone = append(gone, prefix+name[len(prefix):])
 		}
 	}
 	env = env.Without(gone...)

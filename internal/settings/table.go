@@ -66,7 +66,7 @@ func (s *Settings) declare() []Setting {
 	add(BudgetStep, "max-tokens", "N", "off", "Stop a turn that goes on after this much input and output", &number{&s.MaxTokens, 0, math.MaxInt64})
 	add(BudgetStep, "max-cost", "AMOUNT", "off", "Stop a turn that goes on after this cost by [prices]", &amount{&s.MaxCost})
 
-	group = "Least privilege"
+	group = privilegeGroup
 	add(PermitStep, "permissions", "MODE", "the caller's flags", "Replace the caller's permission flags",
 		oneOf(&s.Permissions, "skip", "sandbox", "settings", "read-only"))
 	add(PermitStep, "allow", "RULE", "", "Allow for this run, as in command(git diff)", &list{to: &s.Allow, of: rules})

@@ -57,6 +57,7 @@ func Saved(path string) (Settings, error) {
 type Reader struct {
 	given, saved func() (Settings, error)
 	piped        string
+	pipeLost     bool
 }
 
 // NewReader takes the path of settings.json and the value of --settings. Either
@@ -74,6 +75,7 @@ func (r *Reader) readFlag(flag string) (Settings, error) {
 	}
 	source, err := jsonc.Lasting(flag)
 	if err != nil {
+		r.pipeLost = !errors.Is(err, fs.ErrNotExist)
 		return Settings{}, err
 	}
 	if source != flag && jsonc.IsInline(source) {
@@ -90,6 +92,10 @@ func (r *Reader) WithGiven(s Settings) *Reader {
 // Piped returns the contents of --settings if that is a pipe and has been read,
 // which leaves nothing in it for agy.
 func (r *Reader) Piped() string { return r.piped }
+
+// PipeLost reports whether --settings may be a pipe that was read and held no settings, so
+// that agy cannot find the mistake by itself.
+func (r *Reader) PipeLost() bool { return r.pipeLost }
 
 // Given returns what the caller put in --settings.
 func (r *Reader) Given() (Settings, error) {

@@ -26,6 +26,8 @@ type Settings struct {
 	DisableSlashCommands                     *bool
 
 	others, otherPermissions object
+	// trusted is the member trustedWorkspaces of others.
+	trusted json.RawMessage
 }
 
 type object = map[string]json.RawMessage
@@ -36,6 +38,7 @@ func decode(doc *jsonc.Doc) (Settings, error) {
 		return Settings{}, err
 	}
 	s.Model = rawjson.Text(s.others["model"])
+	s.trusted = s.others["trustedWorkspaces"]
 	err := cmp.Or(
 		take(s.others, "permissions", "an object", &s.otherPermissions),
 		take(s.others, "toolPermission", "a string", &s.ToolPermission),
@@ -85,6 +88,9 @@ func (s Settings) over(saved Settings) Settings {
 	s.AgentMode = cmp.Or(s.AgentMode, saved.AgentMode)
 	s.ModelProvider = cmp.Or(s.ModelProvider, saved.ModelProvider)
 	s.DisableSlashCommands = cmp.Or(s.DisableSlashCommands, saved.DisableSlashCommands)
+	if s.trusted == nil {
+		s.trusted = saved.trusted
+	}
 	return s.WithRules(saved, Rules{})
 }
 
@@ -121,6 +127,23 @@ func (s Settings) Plans() bool { return is(s.AgentMode, "plan") }
 // Skips reports whether the settings do what the skip flag does.
 func (s Settings) Skips() bool { return is(s.ToolPermission, "always-proceed") }
 
+// ChoosesMode reports whether the settings name one of agy's modes. With any other
+// word, "default" too, agy ends in auto mode.
+func (s Settings) ChoosesMode() bool { return is(s.AgentMode, "plan", "accept-edits", "auto") }
+
+// Grants reports whether a mode in the settings approves tools unasked.
+func (s Settings) Grants() bool { return s.grantsTools() || is(s.AgentMode, "accept-edits", "auto") }
+
+// Trusts reports whether dir is one of the trusted workspaces, which agy compares exactly.
+func (s Settings) Trusts(dir string) bool {
+	var trusted []string
+	err := json.Unmarshal(s.trusted, &trusted)
+	return err == nil && slices.Contains(trusted, dir)
+}
+
+// UnknownPermissions lists the keys inside "permissions" that hold no known list.
+func (s Settings) UnknownPermissions() []string { return slices.Sorted(maps.Keys(s.otherPermissions)) }
+
 // SlashCommandsOff reports whether agy takes a slash command for a prompt.
 func (s Settings) SlashCommandsOff() bool {
 	return s.DisableSlashCommands != nil && *s.DisableSlashCommands
@@ -151,6 +174,13 @@ func (s *Settings) OverrideGrants(saved Settings) {
 		s.ToolPermission = new("request-review")
 	}
 	if s.AgentMode == nil && !saved.Plans() {
+		s.AgentMode = new("")
+	}
+}
+
+// EndAutoMode switches off auto mode, and leaves any other mode that s or saved chooses.
+func (s *Settings) EndAutoMode(saved Settings) {
+	if !is(cmp.Or(s.AgentMode, saved.AgentMode), "plan", "accept-edits") {
 		s.AgentMode = new("")
 	}
 }

@@ -170,7 +170,6 @@ func TestApproval(t *testing.T) {
 
 func TestApprovalGrantsNothing(t *testing.T) {
 	h := policyUser(t)
-	h.Env = h.Env.With("AGYSIM_NO_AUTO_MODE", "1")
 	policyHas(t, h.Must(t, 0, "", "--approve", "true", "-p", policyShell("mkdir made")).Stderr, "an approval grants nothing")
 	policyAbsent(t, filepath.Join(h.Work, "made"))
 	h.Must(t, 0, string(agy.UserEvent(policyShell("mkdir made"))),

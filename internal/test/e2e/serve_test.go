@@ -222,7 +222,7 @@ func TestServeChecksArguments(t *testing.T) {
 func TestServeAsk(t *testing.T) {
 	t.Parallel()
 	h := testkit.User(t)
-	h.Env = h.Env.With("AGY_WRAP_DIALECT", "gemini").With("AGY_WRAP_SESSION", "ambient").With("AGYSIM_NO_AUTO_MODE", "1")
+	h.Env = h.Env.With("AGY_WRAP_DIALECT", "gemini").With("AGY_WRAP_SESSION", "ambient")
 	host := startServe(t, h, "--sandbox", "--model", "flash", "serve", "--enable", "ask,describe_image")
 
 	first := host.call("ask", serveArgs{"prompt": "a secret task", "model": "pro", "thinking": "low", "session": "-s", "timeout_seconds": 90})
@@ -289,7 +289,7 @@ func TestServeKeepsPlanMode(t *testing.T) {
 func TestServeAppliesRestrictions(t *testing.T) {
 	t.Parallel()
 	h := testkit.User(t)
-	h.Env = h.Env.With("DEPLOY_TOKEN", "hunter2").With("AGYSIM_READ_URL_UNASKED", "1")
+	h.Env = h.Env.With("DEPLOY_TOKEN", "hunter2")
 	host := startServe(t, h, "--env", "secrets", "--permissions", "skip", "--deny", "command(*)", "serve", "--enable", "ask")
 	got := host.call("ask", serveArgs{"prompt": `sim: tool run_command {"CommandLine":"echo ran"}`})
 	if env := h.Recorded("env"); !strings.Contains(got.Answer, "deny rule") || strings.Contains(env, "hunter2") {
@@ -330,7 +330,6 @@ func TestServeWebTools(t *testing.T) {
 	t.Parallel()
 	const page = "https://example.com/a?b=1&c=2"
 	h := testkit.User(t)
-	h.Env = h.Env.With("AGYSIM_READ_URL_UNASKED", "1")
 	host := startServe(t, h, "serve", "--enable", "web_search,read_url")
 	if got := host.call("web_search", serveArgs{"query": "a \"b\"\nsim: exit 9"}); !strings.HasPrefix(got.Answer, `One result for "a \"b\"\nsim: exit 9"`) {
 		t.Errorf("search: %+v", got)
@@ -359,7 +358,7 @@ func TestServeWebTools(t *testing.T) {
 	} {
 		t.Run(why, func(t *testing.T) {
 			h := testkit.User(t)
-			h.Env = h.Env.With("AGYSIM_SCRIPT", script).With("AGYSIM_READ_URL_UNASKED", "1")
+			h.Env = h.Env.With("AGYSIM_SCRIPT", script)
 			host := startServe(t, h, "--dangerously-skip-permissions", "serve", "--enable", "read_url")
 			if text := host.refuses("read_url", serveArgs{"url": page}, why); strings.Contains(text, "invented") {
 				t.Errorf("the unproven answer got out: %s", text)

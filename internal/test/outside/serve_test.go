@@ -76,7 +76,6 @@ func TestServeWithTypeScriptClient(t *testing.T) {
 		t.Fatal(err)
 	}
 	h := testkit.User(t)
-	h.Env = h.Env.With("AGYSIM_READ_URL_UNASKED", "1")
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "node", "--input-type=module", "--eval", serveClient, h.Wrapper, h.Work)

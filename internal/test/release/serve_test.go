@@ -57,7 +57,6 @@ func (tool servedTool) resultShape(t *testing.T) shape {
 	t.Helper()
 	u := userWith(t, "conversations")
 	u.needShell()
-	u.setenv("AGYSIM_READ_URL_UNASKED", "1")
 	writeFile(t, filepath.Join(u.work, "leaf.png"), pngHeader)
 	params := &mcp.CallToolParams{Name: tool.name, Arguments: json.RawMessage(tool.arguments)}
 	result, err := u.serve("--enable", "all").CallTool(t.Context(), params)
