@@ -3,7 +3,6 @@ package mcpbridge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,53 +17,83 @@ import (
 	"agy-wrap/internal/text"
 )
 
+// parting is how long the client waits for a last word with a server.
+const parting = 500 * time.Millisecond
+
+// A protocol is one of the ways in which servers speak MCP.
+type protocol int
+
 const (
-	// parting is how long the client waits for a last word with a server.
-	parting  = 500 * time.Millisecond
-	maxTools = 10000
-	maxPages = 10000
+	// withHandshake begins with initialize. It is tried before stateless, since some
+	// servers end at any other first request.
+	withHandshake protocol = iota
+	// stateless is MCP from statelessVersion on.
+	stateless
+	// legacySSE has the handshake, over the HTTP transport of 2024-11-05.
+	legacySSE
 )
 
-var (
-	// errSessionLost means that the server has not looked at the request, which
-	// can therefore be sent again in a new session.
-	errSessionLost = errors.New("the server has forgotten the session")
-	errNoAnswer    = errors.New("the response ended without an answer")
-)
+const statelessVersion = "2026-07-28"
 
-// A client lists and calls the tools of one server.
+// A client makes the requests to one server, and connects whenever one needs that.
 type client struct {
-	sdk *mcp.Client
-	// transport passes what the server says through [client.incoming].
-	transport mcp.Transport
-	// process is nil for an HTTP server.
-	process *stdioServer
+	relay  Relay
+	server Server
+	sdk    *mcp.Client
+	// warn is told when a server that was in use has gone.
+	warn func(error)
 	// changed holds a value when the list of tools should be fetched again.
 	changed chan struct{}
-	// toolsMayChange is whether the server has promised to announce changes.
-	toolsMayChange atomic.Bool
+	// hello is what the server said of itself last, or nil.
+	hello atomic.Pointer[mcp.InitializeResult]
+	// link is nil while there is no connection.
+	link atomic.Pointer[link]
+	// isLauncher is set once the server's command has exited with 0 by itself.
+	isLauncher atomic.Bool
 
-	// session is nil while there is none. connecting holds a token while one is started.
-	session    atomic.Pointer[mcp.ClientSession]
+	// connecting holds a token while a connection is made, and guards the next fields.
 	connecting chan struct{}
+	// protocols are in the order in which to try them.
+	protocols []protocol
+	starts    int
+	lastStart time.Time
 
 	// mu guards watchers, and is held while one of them is called.
 	mu       sync.Mutex
 	watchers map[string]func(rawjson.Object)
 }
 
-// newClient returns a client that still needs useHTTP or useStdio.
-func newClient(version string) *client {
-	c := &client{changed: make(chan struct{}, 1), connecting: make(chan struct{}, 1), watchers: make(map[string]func(rawjson.Object))}
-	c.sdk = mcp.NewClient(wire.Implementation(RelayName, version), &mcp.ClientOptions{
+// A link is one connection to a server.
+type link struct {
+	client   *client
+	protocol protocol
+	session  *mcp.ClientSession
+	// process is nil for an HTTP server.
+	process *stdioServer
+	// exchanges maps the id of each unanswered request to its [exchange].
+	exchanges sync.Map
+	// used is set once the tools have been listed over this link, or are about to be.
+	used atomic.Bool
+}
+
+func (r Relay) newClient(server Server, warn func(error)) *client {
+	c := &client{
+		relay: r, server: server, warn: warn,
+		changed: make(chan struct{}, 1), connecting: make(chan struct{}, 1), watchers: make(map[string]func(rawjson.Object)),
+	}
+	switch {
+	case server.URL == "":
+		c.protocols = []protocol{withHandshake, stateless}
+	case server.sse:
+		c.protocols = []protocol{legacySSE, withHandshake, stateless}
+	default:
+		c.protocols = []protocol{withHandshake, stateless, legacySSE}
+	}
+	c.sdk = mcp.NewClient(wire.Implementation(RelayName, r.Version), &mcp.ClientOptions{
 		Capabilities:           &mcp.ClientCapabilities{},
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { c.noteChange() },
 	})
 	c.sdk.AddSendingMiddleware(c.checkHandshake)
-	for _, method := range []string{methodList, methodCall} {
-		// This fails only for the name of a standard method.
-		_ = mcp.AddSendingCustomMethod[*rawParams, *rawResult](c.sdk, rawPrefix+method)
-	}
 	return c
 }
 
@@ -75,146 +104,171 @@ func (c *client) noteChange() {
 	}
 }
 
-// checkHandshake is middleware that refuses a server whose tools cannot be relayed.
+// offers returns the capabilities that the server declared last.
+func (c *client) offers() mcp.ServerCapabilities {
+	hello := c.hello.Load()
+	if hello == nil {
+		return mcp.ServerCapabilities{}
+	}
+	return *hello.Capabilities
+}
+
+// toolsMayChange reports whether the server has promised to announce changes.
+func (c *client) toolsMayChange() bool {
+	tools := c.offers().Tools
+	return tools != nil && tools.ListChanged
+}
+
+// checkHandshake is middleware that looks at the answer to initialize before the SDK acts on it.
 func (c *client) checkHandshake(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, req)
 		hello, ok := result.(*mcp.InitializeResult)
-		switch {
-		case !ok:
+		if !ok {
 			return result, err
-		case !slices.Contains(wire.HandshakeVersions(), hello.ProtocolVersion):
-			return nil, fmt.Errorf("it speaks version %q of MCP, not one from 2024-11-05 to 2025-11-25", text.Head(hello.ProtocolVersion, 40))
-		case hello.Capabilities == nil || hello.Capabilities.Tools == nil:
-			return nil, errors.New("it declares no tools")
 		}
-		c.toolsMayChange.Store(hello.Capabilities.Tools.ListChanged)
-		return hello, nil
+		if slices.Contains(wire.HandshakeVersions(), hello.ProtocolVersion) {
+			return hello, c.accept(hello)
+		}
+		return nil, fmt.Errorf("it answers initialize with version %q of MCP, not one from 2024-11-05 to 2025-11-25", text.Head(hello.ProtocolVersion, 40))
 	}
 }
 
-// connect returns the current session, and starts one if there is none.
-func (c *client) connect(ctx context.Context) (*mcp.ClientSession, error) {
+// accept records hello, unless the server has nothing that can be relayed.
+func (c *client) accept(hello *mcp.InitializeResult) error {
+	offers := hello.Capabilities
+	if offers == nil || (offers.Tools == nil && offers.Resources == nil) {
+		return ownError{errors.New("it declares no tools and no resources")}
+	}
+	c.hello.Store(hello)
+	return nil
+}
+
+// connect returns the current link, and makes one if there is none.
+func (c *client) connect(ctx context.Context) (*link, error) {
 	select {
 	case c.connecting <- struct{}{}:
 		defer func() { <-c.connecting }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	session := c.session.Load()
-	if session != nil {
-		return session, nil
+	current := c.link.Load()
+	if current != nil {
+		return current, nil
 	}
-	session, err := c.sdk.Connect(ctx, c.transport, &mcp.ClientSessionOptions{ProtocolVersion: wire.HandshakeVersions()[0]})
+	ctx, cancel := withLimit(ctx, startLimit)
+	defer cancel()
+	var firstRefusal error
+	for i, p := range c.protocols {
+		l := &link{client: c, protocol: p}
+		err := l.open(ctx)
+		if err == nil {
+			c.protocols[0], c.protocols[i] = p, c.protocols[0]
+			c.link.Store(l)
+			go l.forgetWhenOver()
+			return l, nil
+		}
+		c.noteLauncher(err)
+		l.close()
+		if !isRefusal(err) {
+			return nil, err
+		}
+		firstRefusal = cmp.Or(firstRefusal, err)
+	}
+	return nil, firstRefusal
+}
+
+// open starts the server if it is a command, and begins a session.
+func (l *link) open(ctx context.Context) (err error) {
+	var transport mcp.Transport
+	switch {
+	case l.client.server.URL == "":
+		transport, err = l.startProcess()
+	case l.protocol == legacySSE:
+		transport, err = l.openSSE(ctx)
+	default:
+		transport = l.streamableHTTP()
+	}
 	if err != nil {
-		// Not wrapped: an error of the handshake is no answer to a call.
-		return nil, errors.New(cmp.Or(context.Cause(ctx), ownError(err), err).Error())
+		return err
 	}
-	c.session.Store(session)
-	if c.process == nil {
-		go func() {
-			_ = session.Wait() // The SDK may give up on an HTTP session by itself.
-			c.session.CompareAndSwap(session, nil)
-		}()
+	version := wire.HandshakeVersions()[0]
+	if l.protocol == stateless {
+		version = statelessVersion
 	}
-	return session, nil
+	l.session, err = l.client.sdk.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	if err == nil {
+		err = l.client.accept(l.session.InitializeResult())
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), ownErrorIn(err), error(refusal{err}))
+	}
+	return nil
 }
 
-// close ends the session, and the server if the client started it.
+// forgetWhenOver waits for the end of the session, which the SDK may bring about by itself.
+func (l *link) forgetWhenOver() {
+	_ = l.session.Wait()
+	l.close()
+	l.client.link.CompareAndSwap(l, nil)
+}
+
+// close ends the session, and the server if the link started it.
+func (l *link) close() {
+	if l.process != nil {
+		l.process.stop()
+	} else if l.session != nil {
+		wire.Within(parting, func() { l.session.Close() })
+	}
+}
+
+// close ends the current link. No other is made after it.
 func (c *client) close() {
-	session := c.session.Load()
-	if c.process != nil {
-		c.process.stop()
-	} else if session != nil {
-		wire.Within(parting, func() { session.Close() })
+	c.connecting <- struct{}{}
+	current := c.link.Load()
+	if current != nil {
+		current.close()
 	}
 }
 
-// inSession runs do, and once more in a new session if the first is lost. That is
-// replaced once for all requests that ran into it.
-func (c *client) inSession(ctx context.Context, do func(session *mcp.ClientSession, again bool) error) error {
-	for again := false; ; again = true {
-		session, err := c.connect(ctx)
-		if err != nil {
+// withLink runs do. It tries again, once and then for about a second, while the
+// server has not got do's request, or while a failure may pass and do is repeatable.
+func (c *client) withLink(ctx context.Context, repeatable bool, do func(*link) error) error {
+	const firstPause = 100 * time.Millisecond
+	began := time.Now()
+	for pause := firstPause; ; pause *= 2 {
+		l, err := c.connect(ctx)
+		again := mayPass(err)
+		if err == nil {
+			err = do(l)
+			again = isUnsent(err) || (repeatable && mayPass(err))
+		} else if ctx.Err() == nil {
+			err = connectError{err}
+		}
+		if l != nil && isA[lostError](err) && c.link.CompareAndSwap(l, nil) {
+			// Not at once, since another request may be about to use it.
+			time.AfterFunc(10*time.Second, l.close)
+		}
+		overdue := pause > firstPause && time.Since(began) > time.Second
+		if !again || overdue {
 			return err
 		}
-		err = do(session, again)
-		if again || !errors.Is(err, errSessionLost) {
-			return err
+		if !sleep(ctx, pause) {
+			return context.Cause(ctx)
 		}
-		c.session.CompareAndSwap(session, nil)
-		// Not at once, since another request may be about to use it.
-		time.AfterFunc(10*time.Second, func() { session.Close() })
 	}
 }
 
-// callTool returns the server's result, or its error as a [serverError]. When ctx
-// ends first, the server is told to stop.
-func (c *client) callTool(ctx context.Context, params rawjson.Object) (result json.RawMessage, err error) {
-	err = c.inSession(ctx, func(session *mcp.ClientSession, again bool) error {
-		if again {
-			c.noteChange() // A server that has restarted may have other tools.
-		}
-		result, err = sendRaw(ctx, session, methodCall, params)
-		return err
-	})
-	return result, err
+// sleep reports whether ctx lasted for the whole pause.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
-// listTools returns the definitions on all pages, the first of each name.
-func (c *client) listTools(ctx context.Context) (tools []rawjson.Object, err error) {
-	// A cursor is good only in its session, so a new one starts from the top.
-	err = c.inSession(ctx, func(session *mcp.ClientSession, _ bool) error {
-		tools, err = listPages(ctx, session)
-		return err
-	})
-	return tools, err
-}
-
-func listPages(ctx context.Context, session *mcp.ClientSession) ([]rawjson.Object, error) {
-	var tools []rawjson.Object
-	var params rawjson.Object
-	seen := make(map[string]bool)
-	size := 0
-	for range maxPages {
-		result, err := sendRaw(ctx, session, methodList, params)
-		if err != nil {
-			return nil, err
-		}
-		definitions, cursor, err := parsePage(result)
-		if err != nil {
-			return nil, err
-		}
-		before := len(tools)
-		for _, raw := range definitions {
-			definition := rawjson.ParseObject(raw)
-			name := definition.Text("name")
-			if name != "" && !seen[name] {
-				seen[name] = true
-				tools = append(tools, definition)
-			}
-		}
-		size += len(result)
-		if len(tools) > maxTools || size > wire.MaxMessage {
-			return nil, fmt.Errorf("its list is longer than the limit of %d tools or %d bytes", maxTools, wire.MaxMessage)
-		}
-		// A cursor is opaque and may repeat, but not for a page with nothing new.
-		if cursor == "" || (cursor == params.Text("cursor") && len(tools) == before) {
-			return tools, nil
-		}
-		params = params.With("cursor", cursor)
-	}
-	return nil, fmt.Errorf("its list is longer than the limit of %d pages", maxPages)
-}
-
-// parsePage returns the tools in a result of tools/list, and the next page's cursor.
-func parsePage(result json.RawMessage) (definitions []json.RawMessage, cursor string, err error) {
-	if err := rawjson.CheckItems(result); err != nil {
-		return nil, "", err
-	}
-	page := rawjson.ParseObject(result)
-	if err := json.Unmarshal(page.Get("tools"), &definitions); err != nil {
-		return nil, "", errors.New("its answer holds no list of tools")
-	}
-	return definitions, page.Text("nextCursor"), nil
+func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agy-wrap/internal/mcp/wire"
@@ -28,7 +29,8 @@ func (t *httpTransport) get(req *http.Request, sdk io.Writer) {
 		longestPause    = 30 * time.Second
 	)
 	ctx := req.Context()
-	abort, resuming := ctx.Value(abortKey{}).(context.CancelCauseFunc)
+	c, x := t.client, exchangeOf(ctx)
+	resuming := x != nil
 	position := req.Header.Get(lastEventHeader)
 	lastID, digits, _ := strings.Cut(position, "\x00")
 	tries, _ := strconv.Atoi(digits)
@@ -38,7 +40,7 @@ func (t *httpTransport) get(req *http.Request, sdk io.Writer) {
 	resp, err := t.do(req, nil)
 	if err == nil && !isEventStream(resp) {
 		resp.Body.Close()
-		err = statusError(resp, nil)
+		err = badStatus(resp, nil)
 	}
 	lost := errors.Is(err, errSessionLost)
 	refused := err != nil && resp != nil && resp.StatusCode < http.StatusInternalServerError
@@ -46,18 +48,18 @@ func (t *httpTransport) get(req *http.Request, sdk io.Writer) {
 	switch {
 	case resuming && err != nil && (lost || tries >= maxResumes):
 		// Not wrapped: the call may have run, so it must not be sent again.
-		abort(fmt.Errorf("%w: %s", errNoAnswer, err.Error()))
+		x.abort(fmt.Errorf("%w: %s", errNoAnswer, err.Error()))
 	case resuming:
 		pause = time.Second
 	case position == "" && (refused || lost):
 		<-ctx.Done() // It has no such stream. 405 says so properly; many say 404 or 400.
 	case lost:
-		t.client.noteChange() // Listing the tools starts a new session.
+		c.noteChange() // Listing the tools starts a new session.
 		<-ctx.Done()
 	case refused:
 		lastID = "" // It may no longer have the events to replay.
-	case err == nil && lastID == "" && t.client.toolsMayChange.Load():
-		t.client.noteChange() // One may have gone unheard, and will not be replayed.
+	case err == nil && lastID == "" && c.toolsMayChange():
+		c.noteChange() // One may have gone unheard, and will not be replayed.
 	}
 	fmt.Fprintf(sdk, "id: %s\x00%d\nretry: %d\n\n", lastID, tries, pause.Milliseconds())
 	if err == nil {
@@ -65,22 +67,44 @@ func (t *httpTransport) get(req *http.Request, sdk io.Writer) {
 	}
 }
 
-// copyEvents passes a server's stream through [client.incoming], and closes it.
+// copyEvents passes a server's stream through [link.incoming], and closes it.
 // An event that is too large ends the request of ctx, if there is one.
 func (t *httpTransport) copyEvents(ctx context.Context, sdk io.Writer, body io.ReadCloser) {
 	defer body.Close()
+	err := readEvents(body, func(event mcp.Event) {
+		if isMessage(event) {
+			writeEvents(sdk, t.incoming(event.Data))
+		}
+		fmt.Fprintf(sdk, "id: %s\nretry: %s\n\n", event.ID, event.Retry)
+	})
+	x := exchangeOf(ctx)
+	if x != nil && errors.Is(err, wire.ErrTooLarge) {
+		x.abort(err)
+	}
+}
+
+func writeEvents(sdk io.Writer, messages []jsonrpc.Message) {
+	for _, message := range messages {
+		data, err := jsonrpc.EncodeMessage(message)
+		if err == nil {
+			fmt.Fprintf(sdk, "data: %s\n\n", data)
+		}
+	}
+}
+
+func isMessage(event mcp.Event) bool { return event.Name == "" || event.Name == "message" }
+
+// readEvents calls handle with each server-sent event in body. The SDK does not export its parser.
+func readEvents(body io.Reader, handle func(mcp.Event)) error {
 	var event mcp.Event
-	err := wire.ReadLines(body, wire.MaxMessage, func(lines []byte) error {
+	return wire.ReadLines(body, wire.MaxMessage, func(lines []byte) error {
 		// A lone CR ends a line too.
 		for line := range bytes.SplitSeq(bytes.TrimPrefix(lines, []byte("\ufeff")), []byte("\r")) {
 			if len(line) > 0 {
 				addField(&event, line)
 				continue
 			}
-			if event.Name == "" || event.Name == "message" {
-				writeMessages(sdk, eventFormat, t.client.incoming(event.Data))
-			}
-			fmt.Fprintf(sdk, "id: %s\nretry: %s\n\n", event.ID, event.Retry)
+			handle(event)
 			event = mcp.Event{}
 		}
 		if len(event.Data) > wire.MaxMessage {
@@ -88,10 +112,6 @@ func (t *httpTransport) copyEvents(ctx context.Context, sdk io.Writer, body io.R
 		}
 		return nil
 	})
-	abort, ok := ctx.Value(abortKey{}).(context.CancelCauseFunc)
-	if ok && errors.Is(err, wire.ErrTooLarge) {
-		abort(err)
-	}
 }
 
 func addField(event *mcp.Event, line []byte) {

@@ -3,6 +3,7 @@ package mcpbridge
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,6 @@ import (
 const (
 	sessionHeader = "Mcp-Session-Id"
 	eventStream   = "text/event-stream"
-	eventFormat   = "data: %s\n\n"
 )
 
 // An httpTransport makes the requests of the SDK's Streamable HTTP client.
@@ -31,17 +31,13 @@ const (
 // The SDK ends the whole session over most responses that it does not expect, but
 // only one call over an error of RoundTrip. So it gets every response either as a
 // clean stream of events or as an error.
-type httpTransport struct {
-	client *client
-	server Server
-}
+type httpTransport struct{ *link }
 
-// useHTTP makes c a client of the server at server.URL.
-func (c *client) useHTTP(server Server) {
-	c.transport = &mcp.StreamableClientTransport{
+func (l *link) streamableHTTP() mcp.Transport {
+	return &mcp.StreamableClientTransport{
 		// The real address may hold a token, and the SDK's errors quote this one.
 		Endpoint:     "http://relayed.invalid",
-		HTTPClient:   &http.Client{Transport: &httpTransport{c, server}},
+		HTTPClient:   &http.Client{Transport: &httpTransport{l}},
 		MaxEventSize: -1, // copyEvents has the limit.
 	}
 }
@@ -49,14 +45,14 @@ func (c *client) useHTTP(server Server) {
 func (t *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	hasSession := req.Header.Get(sessionHeader) != ""
 	if req.Method != http.MethodGet {
-		resp, err := t.send(req)
+		resp, err := t.post(req)
 		if err != nil {
-			return nil, transportError{err}
+			return nil, ownError{err}
 		}
 		return resp, nil
 	}
 	// Such a server has nothing to say unasked.
-	if !hasSession && !t.client.toolsMayChange.Load() && req.Context().Value(abortKey{}) == nil {
+	if !hasSession && !t.client.toolsMayChange() && exchangeOf(req.Context()) == nil {
 		return &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody}, nil
 	}
 	// In the background: the SDK holds up the handshake until it has the headers,
@@ -64,13 +60,19 @@ func (t *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return eventResponse("", func(sdk io.Writer) { t.get(req, sdk) }), nil
 }
 
-// send makes a POST or a DELETE.
-func (t *httpTransport) send(req *http.Request) (*http.Response, error) {
-	var message []byte
+// post makes a POST or a DELETE.
+func (t *httpTransport) post(req *http.Request) (*http.Response, error) {
+	var message jsonrpc.Message
+	var data []byte
 	if req.Body != nil {
-		message, _ = io.ReadAll(req.Body) // It is in memory.
+		// It is in memory, and the SDK has just encoded it.
+		data, _ = io.ReadAll(req.Body)
+		message, _ = jsonrpc.DecodeMessage(data)
 	}
-	resp, err := t.do(req, withoutRawPrefix(message))
+	if message != nil {
+		data, _ = t.outgoing(req.Context(), message)
+	}
+	resp, err := t.do(req, data)
 	if err != nil {
 		return nil, err
 	}
@@ -85,19 +87,21 @@ func (t *httpTransport) send(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	// Even with a status of failure, the body may be a proper answer.
-	messages := t.client.incoming(body)
-	if !settles(resp, messages, message) {
-		return nil, statusError(resp, body)
+	messages := t.incoming(body)
+	call, _ := message.(*jsonrpc.Request)
+	if settles(resp, messages, call) {
+		return eventResponse(session, func(sdk io.Writer) { writeEvents(sdk, messages) }), nil
 	}
-	return eventResponse(session, func(sdk io.Writer) { writeMessages(sdk, eventFormat, messages) }), nil
+	if call == nil || call.Method != methodCall {
+		body = nil // The error goes to the run's stderr, and a body may repeat a token.
+	}
+	return nil, badStatus(resp, body)
 }
 
-// settles reports whether resp, with these messages in its body, is all that the
-// message sent needs: its answer if it is a call, and otherwise a status of success.
-func settles(resp *http.Response, messages []jsonrpc.Message, sent []byte) bool {
-	decoded, _ := jsonrpc.DecodeMessage(sent)
-	call, ok := decoded.(*jsonrpc.Request)
-	if !ok || !call.IsCall() {
+// settles reports whether resp, with these messages in its body, is all that was
+// needed: the answer to call, or for anything but a call a status of success.
+func settles(resp *http.Response, messages []jsonrpc.Message, call *jsonrpc.Request) bool {
+	if call == nil || !call.IsCall() {
 		return succeeded(resp)
 	}
 	return slices.ContainsFunc(messages, func(message jsonrpc.Message) bool {
@@ -106,28 +110,35 @@ func settles(resp *http.Response, messages []jsonrpc.Message, sent []byte) bool 
 	})
 }
 
-// do sends the SDK's req to the server, with this body and the config's headers.
+// do sends the SDK's req to the server, with this body.
 func (t *httpTransport) do(req *http.Request, body []byte) (*http.Response, error) {
-	out, err := http.NewRequestWithContext(req.Context(), req.Method, t.server.URL, bytes.NewReader(body))
-	if err != nil {
-		return nil, withoutURL(err)
-	}
-	for name, value := range t.server.Headers {
-		out.Header.Set(name, value)
-	}
-	for name, values := range req.Header {
-		if values[0] != "" {
-			out.Header[name] = values
-		}
-	}
-	out.Host = out.Header.Get("Host")
-	resp, err := (&http.Client{CheckRedirect: sameOrigin}).Do(out)
-	if err != nil {
-		return nil, withoutURL(err)
-	}
-	if resp.StatusCode == http.StatusNotFound && req.Header.Get(sessionHeader) != "" {
+	server := t.client.server
+	resp, err := server.fetch(req.Context(), req.Method, server.URL, req.Header, body)
+	if err == nil && resp.StatusCode == http.StatusNotFound && req.Header.Get(sessionHeader) != "" {
 		resp.Body.Close()
 		return nil, errSessionLost
+	}
+	return resp, err
+}
+
+// fetch makes a request with the headers of s and then those of header.
+func (s Server) fetch(ctx context.Context, method, address string, header http.Header, body []byte) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	for name, value := range s.Headers {
+		req.Header.Set(name, value)
+	}
+	for name, values := range header {
+		if values[0] != "" {
+			req.Header[name] = values
+		}
+	}
+	req.Host = req.Header.Get("Host")
+	resp, err := (&http.Client{CheckRedirect: checkRedirect}).Do(req)
+	if err != nil {
+		return nil, withoutURL(err)
 	}
 	return resp, nil
 }
@@ -148,25 +159,25 @@ func isEventStream(resp *http.Response) bool {
 	return succeeded(resp) && kind == eventStream
 }
 
-// statusError describes a response that holds no answer, with the start of its body.
-func statusError(resp *http.Response, body []byte) error {
+// badStatus describes a response that holds no answer, with the start of its body.
+func badStatus(resp *http.Response, body []byte) error {
 	quote := ""
 	said := strings.TrimSpace(string(body))
 	if said != "" {
 		quote = ": " + text.Line(text.Head(said, 200))
 	}
 	if succeeded(resp) {
-		return fmt.Errorf("%w (HTTP %s)%s", errNoAnswer, resp.Status, quote)
+		return statusError{fmt.Errorf("%w (HTTP %s)%s", errNoAnswer, resp.Status, quote), resp.StatusCode}
 	}
-	return fmt.Errorf("HTTP %s%s", resp.Status, quote)
+	return statusError{fmt.Errorf("HTTP %s%s", resp.Status, quote), resp.StatusCode}
 }
 
-// sameOrigin refuses to take headers, or a call's arguments, anywhere else.
-func sameOrigin(req *http.Request, via []*http.Request) error {
+// checkRedirect refuses to take headers, or a call's arguments, anywhere else.
+func checkRedirect(req *http.Request, via []*http.Request) error {
 	const maxRedirects = 5
 	first := via[0]
 	switch {
-	case req.URL.Scheme != first.URL.Scheme || !strings.EqualFold(req.URL.Host, first.URL.Host):
+	case !sameOrigin(req.URL, first.URL):
 		return fmt.Errorf("it redirects to %s://%s; put that address in the config if you trust it", req.URL.Scheme, req.URL.Host)
 	case req.Method != first.Method:
 		return errors.New("it redirects in a way that drops the request; put the final address in the config")
@@ -176,11 +187,4 @@ func sameOrigin(req *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// withoutURL keeps an address, which may hold a token, out of messages.
-func withoutURL(err error) error {
-	wrapped, ok := errors.AsType[*url.Error](err)
-	if ok {
-		return wrapped.Err
-	}
-	return err
-}
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -17,32 +16,25 @@ import (
 
 // incoming returns the messages in a server's line, event or body, in a form that
 // the SDK accepts. What is no message, such as a banner, is passed over.
-func (c *client) incoming(data []byte) (messages []jsonrpc.Message) {
+func (l *link) incoming(data []byte) (messages []jsonrpc.Message) {
 	members, _ := wire.Split(data)
 	for _, member := range members {
 		switch m := decodeLeniently(member).(type) {
 		case *jsonrpc.Response:
-			messages = append(messages, checkedAnswer(m))
+			messages = append(messages, l.keep(checkedAnswer(m)))
 		case *jsonrpc.Request:
-			if m.Method == methodProgress {
+			switch m.Method {
+			case methodProgress:
 				// Not left to the SDK, which would let the answer overtake it.
-				c.reportProgress(rawjson.ParseObject(m.Params))
-			} else {
+				l.client.reportProgress(rawjson.ParseObject(m.Params))
+			case "notifications/subscriptions/acknowledged":
+				l.client.noteChange() // One may have come before the subscription.
+			default:
 				messages = append(messages, m)
 			}
 		}
 	}
 	return messages
-}
-
-// writeMessages gives the SDK each message in format, as a line or an event.
-func writeMessages(sdk io.Writer, format string, messages []jsonrpc.Message) {
-	for _, message := range messages {
-		data, err := jsonrpc.EncodeMessage(message)
-		if err == nil {
-			fmt.Fprintf(sdk, format, data)
-		}
-	}
 }
 
 // decodeLeniently returns the message in data, which may lack the member "jsonrpc".
@@ -64,8 +56,8 @@ func decodeLeniently(data []byte) jsonrpc.Message {
 	return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: reason}}
 }
 
-// checkedAnswer returns answer with either an object as its result or a sealed
-// error. If agy were passed any other, it might hang up on all servers.
+// checkedAnswer returns answer with either an object as its result or an error.
+// If agy were passed any other, it might hang up on all servers.
 func checkedAnswer(answer *jsonrpc.Response) *jsonrpc.Response {
 	// Our ids are numbers, but some servers return them as strings.
 	id, _ := jsonrpc.MakeID(json.Number(fmt.Sprint(answer.ID.Raw())))
@@ -77,7 +69,7 @@ func checkedAnswer(answer *jsonrpc.Response) *jsonrpc.Response {
 	if !failed {
 		failure = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server's answer has no result"}
 	}
-	return &jsonrpc.Response{ID: id, Error: wire.Seal(failure)}
+	return &jsonrpc.Response{ID: id, Error: failure}
 }
 
 // watchProgress calls report with each notification that names token. When stop

@@ -1,120 +1,128 @@
 package mcpbridge
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"agy-wrap/internal/environ"
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/mcp/wire"
 )
 
-// stdioCommand returns how to start server from this environment and folder.
-func stdioCommand(server Server, baseEnv []string, baseDir string) (launch.Command, error) {
-	// Never nil, which would stand for this process's environment.
-	env := append(environ.Env{}, baseEnv...)
-	for name, value := range server.Env {
-		env = env.With(name, value)
-	}
-	dir := env.ExpandHome(server.Cwd)
-	if !filepath.IsAbs(dir) && baseDir != "" {
-		// Not filepath.Join, whose cleaning sends ".." astray after a symbolic link.
-		dir = baseDir + string(filepath.Separator) + dir
-	}
-	path, err := lookPath(env.ExpandHome(server.Command), env)
-	return launch.Command{Path: path, Args: server.Args, Env: env, Dir: dir}, err
-}
-
-// lookPath searches the server's own PATH, which its config may set.
-func lookPath(command string, env environ.Env) (string, error) {
-	if filepath.Base(command) != command {
-		return command, nil
-	}
-	for _, dir := range filepath.SplitList(env.Get("PATH")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		path, err := exec.LookPath(filepath.Join(dir, command))
-		if err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("its command %q is not on PATH", command)
-}
-
-// A stdioServer is a server that runs as our child, and the SDK's writer to it.
+// A stdioServer is a server that runs as our child.
 type stdioServer struct {
-	child *launch.Child
-	stdin *os.File
+	child    *launch.Child
+	stdin    *os.File
+	stream   *stream
+	stopping sync.Once
 }
 
-// useStdio starts command, and makes c its client.
-func (c *client) useStdio(command launch.Command, stderr io.Writer) error {
+// startProcess starts the server's command. The caller holds the client's connecting token.
+func (l *link) startProcess() (*stream, error) {
+	c := l.client
+	if err := c.countStart(); err != nil {
+		return nil, err
+	}
+	command := launch.Command{Path: c.server.Command, Args: c.server.Args, Env: c.relay.Env, Dir: c.relay.Dir}
+	command, err := wire.ServerCommand(command, c.server.Env, c.server.Cwd)
+	if err != nil {
+		return nil, err
+	}
+	// What a shell or a package runner has started must end with it.
+	command.Detached = !c.isLauncher.Load()
+
 	// Pipes of our own, since a launcher may exit and leave them to the real server.
 	childIn, stdin, err := os.Pipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer childIn.Close()
 	stdout, childOut, err := os.Pipe()
 	if err != nil {
-		return errors.Join(err, stdin.Close())
+		return nil, errors.Join(err, stdin.Close())
 	}
 	defer childOut.Close()
-	child, err := launch.Start(command, launch.Streams{In: childIn, Out: childOut, Err: stderr})
+	child, err := launch.Start(command, launch.Streams{In: childIn, Out: childOut, Err: c.relay.Log})
 	if err != nil {
-		return errors.Join(err, stdin.Close(), stdout.Close())
+		return nil, errors.Join(err, stdin.Close(), stdout.Close())
 	}
-	c.process = &stdioServer{child, stdin}
-	checked := wire.Pipe(func(sdk io.Writer) error {
-		defer stdout.Close()
-		err := wire.ReadLines(stdout, wire.MaxMessage, func(line []byte) error {
-			writeMessages(sdk, "%s\n", c.incoming(line))
-			return nil
-		})
-		if err == nil {
-			err = c.process.whyEnded()
-		}
-		return transportError{err}
-	})
-	c.transport = &mcp.IOTransport{Reader: checked, Writer: c.process, MaxLineLength: -1}
+	s := l.newStream()
+	l.process = &stdioServer{child: child, stdin: stdin, stream: s}
+	s.write, s.hangUp = l.process.write, func() { stdin.Close() }
+	go l.process.read(stdout)
+	return s, nil
+}
+
+// countStart refuses to start a server that keeps ending.
+func (c *client) countStart() error {
+	const maxStarts = 10
+	if time.Since(c.lastStart) > time.Minute {
+		c.starts = 0
+	}
+	if c.starts == maxStarts {
+		return fmt.Errorf("it has ended %d times in a row, and gets a minute's rest", maxStarts)
+	}
+	c.starts++
+	c.lastStart = time.Now()
 	return nil
 }
 
-// whyEnded explains the end of the server's output.
-func (s *stdioServer) whyEnded() error {
+// noteLauncher looks at why a server has gone. A command that exits with 0 may have
+// left the real server running, which must not be killed with it the next time.
+func (c *client) noteLauncher(err error) {
+	gone, _ := errors.AsType[goneError](err)
+	if gone.status != nil && gone.status.OK() {
+		c.isLauncher.Store(true)
+	}
+}
+
+func (s *stdioServer) read(stdout io.ReadCloser) {
+	defer stdout.Close()
+	err := wire.ReadLines(stdout, wire.MaxMessage, func(line []byte) error {
+		s.stream.deliver(line)
+		return nil
+	})
+	if err == nil {
+		err = s.whyClosed("output")
+	}
+	s.stream.end(err)
+}
+
+func (s *stdioServer) write(_ context.Context, message []byte) error {
+	n, err := s.stdin.Write(append(message, '\n'))
+	if err == nil {
+		return nil
+	}
+	err = s.whyClosed("input")
+	s.stream.end(err)
+	if n == 0 {
+		return lostError{err}
+	}
+	return err
+}
+
+// whyClosed explains the end of one of the server's pipes.
+func (s *stdioServer) whyClosed(pipe string) error {
 	if !s.exitsWithin(parting) {
-		return errors.New("it closed its output")
+		return goneError{error: errors.New("it closed its " + pipe)}
 	}
-	return fmt.Errorf("its process ended (%s)", s.child.Wait())
+	status := s.child.Wait()
+	return goneError{fmt.Errorf("its process ended (%s)", status), &status}
 }
-
-// Write stops a server that takes no more input. The calls then fail with the end
-// of its output, which says more than a broken pipe.
-func (s *stdioServer) Write(message []byte) (int, error) {
-	if _, err := s.stdin.Write(withoutRawPrefix(message)); err != nil {
-		s.stop()
-	}
-	return len(message), nil
-}
-
-// Close ends the server's input.
-func (s *stdioServer) Close() error { return s.stdin.Close() }
 
 // stop follows MCP's order: end the input, then TERM, then KILL.
 func (s *stdioServer) stop() {
-	s.Close()
-	if !s.exitsWithin(parting) {
-		s.child.Stop(parting)
-		s.exitsWithin(3 * parting)
-	}
+	s.stopping.Do(func() {
+		s.stream.Close()
+		if !s.exitsWithin(parting) {
+			s.child.Stop(parting)
+			s.exitsWithin(3 * parting)
+		}
+	})
 }
 
 func (s *stdioServer) exitsWithin(limit time.Duration) bool {

@@ -85,7 +85,7 @@ func TestLoadChoosesServers(t *testing.T) {
 		{[]string{`{"mcpServers": {"a": {"command": "x", "args": ["-p", 80]}}}`}, "", `"args" must be a list of strings`},
 		{[]string{`{"mcpServers": {"a": {"command": "x", "disabled": "yes"}}}`}, "", `"disabled" must be true or false`},
 		{[]string{`{"mcpServers": {"a": {"url": "localhost:1"}}}`}, "", "not a valid http"},
-		{[]string{`{"mcpServers": {"a": {"url": "http://127.0.0.1:1", "type": "sse"}}}`}, "", "SSE transport"},
+		{[]string{`{"mcpServers": {"a": {"url": "http://127.0.0.1:1", "type": "sse"}}}`}, "a", ""},
 		{[]string{`{"mcpServers": {"a": {"command": "` + strings.Repeat("${A}", 2000) + `"}}}`}, "", "variables come to more"},
 		{[]string{`{"servers": {"a": {"command": "x"}}}`}, "", `call it "mcpServers"`},
 	} {

@@ -15,6 +15,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"agy-wrap/internal/mcp/starts"
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
 )
@@ -69,6 +70,10 @@ func (f File) Lend(servers []Server, wait time.Duration) (*Loan, error) {
 		if (s.IncludeTools != nil && len(s.IncludeTools) == 0) || slices.Contains(s.ExcludeTools, "*") {
 			return true // agy might read an empty list as no limit.
 		}
+		if s.sse {
+			loan.Skipped = append(loan.Skipped, fmt.Errorf("server %q is left out: only the relay speaks the SSE transport", s.Name))
+			return true
+		}
 		wild := strings.Contains(strings.Join(slices.Concat(s.IncludeTools, s.ExcludeTools), ""), "*")
 		if wild {
 			loan.Skipped = append(loan.Skipped, fmt.Errorf("server %q is left out: only the relay can match its tools against a * pattern", s.Name))
@@ -122,11 +127,7 @@ func (f File) lend(doc *jsonc.Doc, mode *fs.FileMode, servers []Server) error {
 		for n, base := 2, name; jsonc.Has(jsonc.Get(doc.Root, serversKey), name); n++ {
 			name = fmt.Sprintf("%s_%d", base, n)
 		}
-		entry, err := translate(s)
-		if err != nil {
-			return err
-		}
-		if err := doc.Add(serversKey, name, string(entry)); err != nil {
+		if err := doc.Add(serversKey, name, string(translate(s))); err != nil {
 			return err
 		}
 		record.Entries[name] = fingerprint(jsonc.Get(doc.Root, serversKey, name))
@@ -136,9 +137,9 @@ func (f File) lend(doc *jsonc.Doc, mode *fs.FileMode, servers []Server) error {
 }
 
 // translate returns a server in agy's format.
-func translate(s Server) ([]byte, error) {
+func translate(s Server) json.RawMessage {
 	set := func(tools []string) []string { return slices.Compact(slices.Sorted(slices.Values(tools))) }
-	return json.Marshal(struct {
+	entry := rawjson.ParseObject(rawjson.Encode(struct {
 		Command       string            `json:"command,omitempty"`
 		Args          []string          `json:"args,omitempty"`
 		Cwd           string            `json:"cwd,omitempty"`
@@ -147,7 +148,15 @@ func translate(s Server) ([]byte, error) {
 		Headers       map[string]string `json:"headers,omitempty"`
 		EnabledTools  []string          `json:"enabledTools,omitempty"`
 		DisabledTools []string          `json:"disabledTools,omitempty"`
-	}{s.Command, s.Args, s.Cwd, s.Env, s.URL, s.Headers, set(s.IncludeTools), set(s.ExcludeTools)})
+	}{s.Command, s.Args, s.Cwd, s.Env, s.URL, s.Headers, set(s.IncludeTools), set(s.ExcludeTools)}))
+	for _, member := range s.forAgy {
+		entry = entry.With(member.Name, member.Value)
+	}
+	for _, name := range s.Eager {
+		tools := entry.Object("tools")
+		entry = entry.With("tools", tools.With(name, tools.Object(name).With("eager", true)))
+	}
+	return entry.JSON()
 }
 
 // fingerprint identifies an entry by where it leads. That survives agy's

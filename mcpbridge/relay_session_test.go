@@ -76,9 +76,9 @@ func emptyResult(_ http.ResponseWriter, _ *http.Request, m request) string { ret
 
 func TestHandshakeMustAgree(t *testing.T) {
 	for hello, want := range map[string]string{
-		`{"protocolVersion":"2031-01-01","capabilities":{"tools":{}}}`:     `version \"2031-01-01\"`,
-		`{"protocolVersion":"2025-06-18","capabilities":{"resources":{}}}`: "declares no tools",
-		`{"protocolVersion":"2025-06-18"}`:                                 "declares no tools",
+		`{"protocolVersion":"2031-01-01","capabilities":{"tools":{}}}`:   `version \"2031-01-01\"`,
+		`{"protocolVersion":"2025-06-18","capabilities":{"prompts":{}}}`: "declares no tools",
+		`{"protocolVersion":"2025-06-18"}`:                               "declares no tools",
 	} {
 		p := &peer{hello: hello}
 		contains(t, connectRaw(t, p.start(t)).ask(callOf(1, "t")), want)

@@ -28,6 +28,10 @@ func TestMain(m *testing.M) {
 	case "stdio":
 		fmt.Println("a banner that is no JSON")
 		mcptest.Main()
+	case "stateless":
+		_ = mcptest.New(os.Args[1], "2026-07-28").MCP.Run(context.Background(), &mcp.StdioTransport{})
+	case "flaky":
+		flakyServer()
 	case "silent":
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	case "scripted":
@@ -72,10 +76,12 @@ type agent struct {
 	*mcp.ClientSession
 	t                 *testing.T
 	changed, progress chan string
+	warnings          chan string
 }
 
 func connect(t *testing.T, relay mcpbridge.Relay) *agent {
-	a := &agent{t: t, changed: make(chan string, 16), progress: make(chan string, 16)}
+	a := &agent{t: t, changed: make(chan string, 16), progress: make(chan string, 16), warnings: make(chan string, 64)}
+	relay.Warn = func(message string) { a.warnings <- message }
 	client := mcp.NewClient(&mcp.Implementation{Name: "agy"}, &mcp.ClientOptions{
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { a.changed <- "" },
 		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
@@ -122,9 +128,16 @@ func equal(t *testing.T, got, want string) {
 	}
 }
 
-func TestRelayOverBothTransports(t *testing.T) {
+func TestRelayOverEveryTransport(t *testing.T) {
 	web, backend := httpServer(t, "web")
-	for _, server := range []mcpbridge.Server{web, stdioServer("local", "stdio")} {
+	backends := map[string]*mcptest.Server{"web": backend, "modern": mcptest.New("modern", "2026-07-28"), "sse": mcptest.New("sse"), "guessed": mcptest.New("guessed")}
+	for _, server := range []mcpbridge.Server{
+		web, stdioServer("local", "stdio"), stdioServer("local modern", "stateless"),
+		{Name: "modern", URL: serveHTTP(t, statelessHandler(backends["modern"]))},
+		loadServer("sse", `"type": "sse", "url": %q`, serveHTTP(t, sseHandler(backends["sse"]))),
+		{Name: "guessed", URL: serveHTTP(t, sseHandler(backends["guessed"]))},
+	} {
+		t.Log(server.Name)
 		a := connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{server}})
 		equal(t, a.tools(), "cwd echo fail getenv grow image pid wait whoami")
 		equal(t, a.call("whoami", "{}"), server.Name)
@@ -142,7 +155,7 @@ func TestRelayOverBothTransports(t *testing.T) {
 		equal(t, a.call("grow", "{}"), "ok") // A call in progress holds up no other.
 		cancel()
 		if server.URL != "" {
-			<-backend.Cancelled
+			<-backends[server.Name].Cancelled
 		}
 		<-a.changed
 		equal(t, a.call("grown", "{}"), "grown")
@@ -158,11 +171,6 @@ func TestStdioServerGetsItsEnvironmentAndFolder(t *testing.T) {
 	a := connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{server}, Env: []string{"A=run", "B=run"}, Dir: dir})
 	equal(t, a.call("getenv", `{"name":"A"}`)+" "+a.call("getenv", `{"name":"B"}`), "run own")
 	equal(t, a.call("cwd", "{}"), filepath.Join(dir, "sub"))
-
-	var pid int
-	check(t, json.Unmarshal([]byte(a.call("pid", "{}")), &pid))
-	check(t, must(os.FindProcess(pid)).Kill())
-	a.want("whoami", `error: MCP server "local": its process ended`)
 }
 
 func TestFiltersAndRulesHoldAtListAndCall(t *testing.T) {

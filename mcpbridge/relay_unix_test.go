@@ -47,3 +47,11 @@ func TestTimeoutHoldsWhenAServerStopsReading(t *testing.T) {
 	server.Timeout = 50 * time.Millisecond
 	contains(t, connectRaw(t, server).ask(scriptedCall(strings.Repeat("x", 1<<20), "")), "timeout of 50ms")
 }
+
+func TestALauncherMayExitAndLeaveTheServer(t *testing.T) {
+	t.Parallel()
+	server := stdioServer("launched", "stdio")
+	server.Args = []string{"-c", `exec 3<&0; (while kill -0 $$; do :; done 2>/dev/null; exec "$0" launched <&3) &`, server.Command}
+	server.Command = "/bin/sh"
+	equal(t, connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{server}}).call("whoami", "{}"), "launched")
+}

@@ -77,28 +77,31 @@ func scriptedServer() {
 	for lines.Scan() {
 		var m request
 		_ = json.Unmarshal(lines.Bytes(), &m)
-		switch m.Method {
-		case "initialize":
-			fmt.Printf(`{"id":%s,"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}}}}`+"\n", m.ID)
-		case "tools/list":
-			fmt.Printf(`{"id":%s,"result":{"tools":[{"name":"t"}]}}`+"\n", m.ID)
-		case "tools/call":
-			fmt.Println(script(m))
-		}
+		fmt.Println(scriptedAnswer(m))
 	}
+}
+
+func scriptedAnswer(m request) string {
+	switch m.Method {
+	case "initialize":
+		return fmt.Sprintf(`{"id":%s,"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}}}}`, m.ID)
+	case "tools/list":
+		return fmt.Sprintf(`{"id":%s,"result":{"tools":[{"name":"t"}]}}`, m.ID)
+	}
+	return script(m)
 }
 
 func script(call request) string {
 	return strings.ReplaceAll(rawjson.ParseObject(call.Params).Object("arguments").Text("say"), "ID", string(call.ID))
 }
 
-// scriptedServers returns a scriptedServer, and one like it that sends events.
+// scriptedServers returns a scriptedServer, and two like it that send events.
 func scriptedServers(t *testing.T) []mcpbridge.Server {
 	web := oldServer(t, `{"name":"t"}`, func(w http.ResponseWriter, _ *http.Request, m request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, event(strings.ReplaceAll(script(m), "\n", "\n\ndata: ")))
 	})
-	return []mcpbridge.Server{web, stdioServer("local", "scripted")}
+	return []mcpbridge.Server{web, stdioServer("local", "scripted"), scriptedSSE(t)}
 }
 
 func scriptedCall(say, meta string) string {

@@ -2,6 +2,7 @@ package mcpbridge
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
@@ -12,10 +13,11 @@ import (
 	"github.com/tailscale/hujson"
 
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/rawjson/jsonc"
 )
 
-// A Server is one MCP server: Streamable HTTP if it has a URL, else stdio.
+// A Server is one MCP server: HTTP if it has a URL, else stdio.
 type Server struct {
 	Name string
 
@@ -30,8 +32,28 @@ type Server struct {
 	// IncludeTools, unless nil, lists the only tools on offer, and
 	// ExcludeTools takes tools away. In both, * stands for any text.
 	IncludeTools, ExcludeTools []string
+	// Eager names the tools that agy is to show the model from the start.
+	Eager []string
 	// Timeout limits one relayed call; 0 is no limit.
 	Timeout time.Duration
+
+	// sse says that the config names the legacy transport.
+	sse bool
+	// forAgy are the members of the definition that [File.Lend] passes on as they are.
+	forAgy rawjson.Object
+}
+
+// Unrelayed names the keys in the server's definition that only agy itself can act on.
+func (s Server) Unrelayed() (keys []string) {
+	for _, member := range s.forAgy.Without("tools") {
+		keys = append(keys, member.Name)
+	}
+	for _, tool := range s.forAgy.Object("tools") {
+		for _, option := range rawjson.ParseObject(tool.Value).Without("eager") {
+			keys = append(keys, "tools."+tool.Name+"."+option.Name)
+		}
+	}
+	return keys
 }
 
 // Offers reports whether the server's tool lists let a tool through.
@@ -96,7 +118,14 @@ func (f *fields) server(name string) (Server, error) {
 	if enabled := f.list("enabledTools"); enabled != nil {
 		s.IncludeTools = slices.DeleteFunc(enabled, func(tool string) bool { return !s.Offers(tool) })
 	}
+	s.forAgy = f.forAgy()
+	for _, tool := range s.forAgy.Object("tools") {
+		if string(rawjson.ParseObject(tool.Value).Get("eager")) == "true" {
+			s.Eager = append(s.Eager, tool.Name)
+		}
+	}
 	kind := f.text("type")
+	s.sse = kind == "sse" && s.URL != ""
 	if kind == "stdio" {
 		s.URL = ""
 	}
@@ -106,12 +135,36 @@ func (f *fields) server(name string) (Server, error) {
 		return s, f.err
 	case s.URL == "" && s.Command == "":
 		return s, f.doc.Errorf(f.object, `it needs a "command" or a "url"`)
-	case kind == "sse":
-		return s, f.doc.Errorf(f.object, `the SSE transport is not supported; use the server's Streamable HTTP address and "type": "http"`)
 	case s.URL != "" && (badURL != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")):
 		return s, f.doc.Errorf(f.object, "its address is not a valid http:// or https:// URL")
 	}
 	return s, nil
+}
+
+// forAgy returns the members that agy's format has and [Server] does not hold.
+func (f *fields) forAgy() (members rawjson.Object) {
+	for _, key := range []string{"authProviderType", "oauth", "tools"} {
+		v := jsonc.Get(f.object, key)
+		// In other hosts' formats, "tools" is a list and "oauth" a switch.
+		_, isText := jsonc.String(v)
+		if jsonc.IsObject(v) || (isText && key == "authProviderType") {
+			members = members.With(key, f.expandedJSON(v))
+		}
+	}
+	return members
+}
+
+// expandedJSON returns v as plain JSON, with the references in its strings replaced.
+func (f *fields) expandedJSON(v *hujson.Value) json.RawMessage {
+	plain := v.Clone()
+	for part := range plain.All() {
+		s, ok := jsonc.String(part)
+		if ok {
+			part.Value = hujson.String(f.expand(s, false))
+		}
+	}
+	plain.Minimize()
+	return plain.Pack()
 }
 
 func (f *fields) fail(v *hujson.Value, key, want string) {

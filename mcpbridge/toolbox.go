@@ -1,7 +1,9 @@
 package mcpbridge
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -28,6 +30,13 @@ type tool struct {
 	definition rawjson.Object
 }
 
+// allowedBy reports whether t may be used. restricted is its server under rules.
+func (t tool) allowedBy(restricted Server, rules Rules) bool {
+	// Some releases of agy do not apply their deny rules to eager tools.
+	escapes := slices.Contains(restricted.Eager, t.name) && !Rules{Deny: rules.Deny}.Restrict(Server{Name: RelayName}).Offers(t.alias)
+	return restricted.Offers(t.name) && !escapes
+}
+
 // A toolbox holds the tools of all servers under names that do not collide.
 type toolbox struct {
 	servers []*upstream
@@ -52,11 +61,16 @@ func (b *toolbox) publish() {
 	b.rebuild()
 }
 
-// update records the tools that u offers, and reports whether that changes a
+// update records all the tools that u has, and reports whether that changes a
 // published list.
-func (b *toolbox) update(u *upstream, offered []rawjson.Object) bool {
+func (b *toolbox) update(u *upstream, all []rawjson.Object) bool {
+	offered := u.Server.offered(all)
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	u.names = nil
+	for _, definition := range all {
+		u.names = append(u.names, definition.Text("name"))
+	}
 	changed := b.published && !reflect.DeepEqual(u.offered, offered)
 	u.offered = offered
 	u.trouble = nil
@@ -66,10 +80,18 @@ func (b *toolbox) update(u *upstream, offered []rawjson.Object) bool {
 	return changed
 }
 
-func (b *toolbox) setInstructions(u *upstream, instructions string) {
+// starting returns the servers that have neither answered nor failed.
+func (b *toolbox) starting() []*upstream {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	u.instructions = instructions
+	return slices.DeleteFunc(slices.Clone(b.servers), func(u *upstream) bool { return !errors.Is(u.trouble, errStarting) })
+}
+
+// mayHaveResources counts a server that is missing, since agy asks only once.
+func (b *toolbox) mayHaveResources() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.ContainsFunc(b.servers, func(u *upstream) bool { return u.trouble != nil || u.client.offers().Resources != nil })
 }
 
 // fail records why u is missing.
@@ -138,7 +160,25 @@ func (b *toolbox) permitted(rules Rules) []tool {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(b.tools), func(t tool) bool { return !restricted[t.from].Offers(t.name) })
+	return slices.DeleteFunc(slices.Clone(b.tools), func(t tool) bool { return !t.allowedBy(restricted[t.from], rules) })
+}
+
+// unrestricted returns the servers from which neither their config nor rules hold
+// anything back. A resource may give what a withheld tool would have.
+func (b *toolbox) unrestricted(rules Rules) []*upstream {
+	// agy is not known to ask about resources, or to apply its rules to them.
+	strict := Rules{Deny: slices.Concat(rules.Deny, rules.Ask)}
+	relay := strict.Restrict(Server{Name: RelayName})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(b.servers), func(u *upstream) bool {
+		server := strict.Restrict(u.Server)
+		capped := u.IncludeTools != nil && !slices.Contains(u.IncludeTools, "*")
+		withheld := func(name string) bool {
+			return !server.Offers(name) || !relay.Offers(cmp.Or(b.aliases[origin{u, name}], name))
+		}
+		return u.trouble != nil || capped || slices.ContainsFunc(u.names, withheld) || withheld("list_resources") || withheld("read_resource")
+	})
 }
 
 // describe tells the model which tools there are and which servers are missing.
@@ -167,8 +207,9 @@ func (b *toolbox) instructions() string {
 	defer b.mu.Unlock()
 	var parts []string
 	for _, u := range b.servers {
-		if u.instructions != "" && len(u.offered) > 0 {
-			parts = append(parts, u.instructions)
+		hello := u.client.hello.Load()
+		if len(u.offered) > 0 && hello.Instructions != "" {
+			parts = append(parts, hello.Instructions)
 		}
 	}
 	return strings.Join(parts, "\n\n")

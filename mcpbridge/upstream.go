@@ -3,7 +3,7 @@ package mcpbridge
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,16 +23,23 @@ type upstream struct {
 	client *client
 
 	// The toolbox's lock guards the rest.
-	instructions string
-	offered      []rawjson.Object
-	trouble      error
+	// names are those of all its tools, and offered the tools that its config lets through.
+	names   []string
+	offered []rawjson.Object
+	// trouble is why it has given no list of tools, or nil.
+	trouble error
 }
+
+var errStarting = errors.New("it is still starting")
 
 // startServers starts all the servers at once. They stop when ctx ends, and wait
 // returns when they have.
 func (s *relaying) startServers(ctx context.Context) (wait func()) {
 	for _, server := range s.Servers {
-		s.tools.servers = append(s.tools.servers, &upstream{Server: server, trouble: errors.New("it is still starting")})
+		c := s.newClient(server, func(err error) {
+			s.warnf("MCP server %q has gone, and is connected again at its next use: %v", server.Name, server.withoutSecrets(err))
+		})
+		s.tools.servers = append(s.tools.servers, &upstream{Server: server, client: c, trouble: errStarting})
 	}
 	ready := make(chan bool, len(s.Servers))
 	var running sync.WaitGroup
@@ -58,6 +65,9 @@ func (s *relaying) openWhenReady(ctx context.Context, ready <-chan bool) {
 				limit.Reset(s.Patience - time.Since(began))
 			}
 		case <-limit.C:
+			for _, u := range s.tools.starting() {
+				s.warnf("MCP server %q has not answered yet; the run begins without its tools", u.Name)
+			}
 			return
 		case <-ctx.Done():
 			return
@@ -68,76 +78,64 @@ func (s *relaying) openWhenReady(ctx context.Context, ready <-chan bool) {
 // run keeps one server's tools up to date until ctx ends. It sends to ready
 // once, with whether the server started.
 func (s *relaying) run(ctx context.Context, u *upstream, ready chan<- bool) {
-	c, err := s.dial(u.Server)
-	if err == nil {
-		defer c.close()
-		u.client = c
-		err = s.start(ctx, u)
+	defer u.client.close()
+	err := s.refresh(ctx, u)
+	if err != nil && ctx.Err() == nil {
+		s.tools.fail(u, u.withoutSecrets(err))
+		s.warnf("MCP server %q is left out: %v", u.Name, u.withoutSecrets(err))
+	}
+	ready <- err == nil
+	// Someone else starts an HTTP server, and may be slow about it.
+	for pause := time.Second; u.URL != "" && mayPass(err) && pause < time.Minute; pause *= 2 {
+		if !sleep(ctx, pause) {
+			return
+		}
+		err = s.refresh(ctx, u)
 	}
 	if err != nil {
-		s.tools.fail(u, err)
-		if ctx.Err() == nil {
-			s.logf("MCP server %q is left out: %v", u.Name, err)
-		}
-		ready <- false
 		return
 	}
-	ready <- true
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-c.changed:
+		case <-u.client.changed:
 			err := s.refresh(ctx, u)
 			if err != nil && ctx.Err() == nil {
-				s.logf("MCP server %q keeps its old list of tools: %v", u.Name, err)
+				s.warnf("MCP server %q keeps its old list of tools: %v", u.Name, u.withoutSecrets(err))
 			}
 		}
 	}
 }
 
-// dial returns a client for server, and starts the server if it is a command.
-func (s *relaying) dial(server Server) (*client, error) {
-	c := newClient(s.Version)
-	if server.URL != "" {
-		c.useHTTP(server)
-		return c, nil
-	}
-	command, err := stdioCommand(server, s.Env, s.Dir)
-	if err != nil {
-		return nil, err
-	}
-	return c, c.useStdio(command, s.Log)
-}
-
-// start performs the handshake with u and fetches its first list of tools.
-func (s *relaying) start(ctx context.Context, u *upstream) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("no answer within %v", startLimit))
-	defer cancel()
-	session, err := u.client.connect(ctx)
-	if err != nil {
-		return err
-	}
-	s.tools.setInstructions(u, session.InitializeResult().Instructions)
-	return s.refresh(ctx, u)
-}
-
 // refresh fetches u's tools, and tells agy if that changes a list it has seen.
 func (s *relaying) refresh(ctx context.Context, u *upstream) error {
-	all, err := u.client.listTools(ctx)
+	limited, cancel := withLimit(ctx, startLimit)
+	defer cancel()
+	all, err := u.client.listTools(limited)
 	if err != nil {
 		return err
 	}
-	var offered []rawjson.Object
-	for _, definition := range all {
-		if u.Offers(definition.Text("name")) {
-			offered = append(offered, definition.With("inputSchema", objectRoot(definition.Get("inputSchema"))))
-		}
-	}
-	changed := s.tools.update(u, offered)
+	changed := s.tools.update(u, all)
 	if changed && s.listed.Load() {
 		// The SDK announces changes only of the tools that are registered with it.
 		s.notify(ctx, "notifications/tools/list_changed", nil)
 	}
 	return nil
+}
+
+// offered returns those of a server's tools that s lets through, as agy is to see them.
+func (s Server) offered(all []rawjson.Object) (tools []rawjson.Object) {
+	for _, definition := range all {
+		name := definition.Text("name")
+		if !s.Offers(name) {
+			continue
+		}
+		definition = definition.With("inputSchema", objectRoot(definition.Get("inputSchema")))
+		if slices.Contains(s.Eager, name) {
+			definition = definition.With("_meta", definition.Object("_meta").With("antigravity/alwaysLoad", true))
+		}
+		tools = append(tools, definition)
+	}
+	return tools
 }

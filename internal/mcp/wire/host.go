@@ -40,6 +40,8 @@ type Host struct {
 	calls      sync.Map
 	unanswered sync.WaitGroup
 	sentBatch  atomic.Bool
+	// failures maps ids to the errors that Fail was given.
+	failures sync.Map
 }
 
 // Serve runs server until in or ctx ends, and then cancels the calls that are
@@ -160,20 +162,24 @@ func (h *Host) DropResponse(id jsonrpc.ID) {
 	}
 }
 
-// Write leaves out the answers that DropResponse names, and undoes [Seal].
+// Fail makes failure the answer to a request whose handler is about to return. The
+// SDK takes some codes for its own, and would replace the message and drop the data.
+func (h *Host) Fail(id jsonrpc.ID, failure *jsonrpc.Error) { h.failures.Store(id, failure) }
+
+// Write leaves out the answers that DropResponse names, and puts in those of Fail.
 func (h *Host) Write(ctx context.Context, message jsonrpc.Message) error {
 	response, ok := message.(*jsonrpc.Response)
 	if !ok {
 		return h.Connection.Write(ctx, message)
 	}
+	failure, failed := h.failures.LoadAndDelete(response.ID)
 	_, wanted := h.calls.LoadAndDelete(response.ID)
 	if !wanted {
 		return nil
 	}
 	defer h.unanswered.Done()
-	original := Unseal(response.Error)
-	if original != nil {
-		response.Error = original
+	if failed {
+		response = &jsonrpc.Response{ID: response.ID, Error: failure.(error)}
 	}
 	return h.Connection.Write(ctx, response)
 }

@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agy-wrap/internal/rawjson"
@@ -63,25 +60,4 @@ func ProgressToken(params rawjson.Object) json.RawMessage {
 
 func isStringOrNumber(value json.RawMessage) bool {
 	return len(value) > 0 && bytes.ContainsAny(value[:1], `"-0123456789`)
-}
-
-// codeSealed is the code of the errors that [Seal] returns. It is never sent.
-const codeSealed = -1 << 40
-
-// Seal hides the code of an error that is only passing through. The SDK takes
-// some codes for its own, and then replaces the message and drops the data. A
-// [Host] unseals the errors that it writes.
-func Seal(e *jsonrpc.Error) *jsonrpc.Error {
-	return &jsonrpc.Error{Code: codeSealed, Message: fmt.Sprintf("%d %s", e.Code, e.Message), Data: e.Data}
-}
-
-// Unseal returns the error that [Seal] was given, or nil if err wraps none.
-func Unseal(err error) *jsonrpc.Error {
-	sealed, ok := errors.AsType[*jsonrpc.Error](err)
-	if !ok || sealed.Code != codeSealed {
-		return nil
-	}
-	digits, message, _ := strings.Cut(sealed.Message, " ")
-	code, _ := strconv.ParseInt(digits, 10, 64)
-	return &jsonrpc.Error{Code: code, Message: message, Data: sealed.Data}
 }

@@ -47,10 +47,11 @@ type Server struct {
 }
 
 // New returns a server that is not listening yet. It lists its tools four to
-// a page, so that every client has to follow cursors.
-func New(name string) *Server {
+// a page, so that every client has to follow cursors. It speaks these versions
+// of MCP, or else all.
+func New(name string, versions ...string) *Server {
 	s := &Server{
-		MCP:       mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, &mcp.ServerOptions{PageSize: 4}),
+		MCP:       mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, &mcp.ServerOptions{PageSize: 4, SupportedProtocolVersions: versions}),
 		Cancelled: make(chan struct{}, 16),
 	}
 	s.Text("whoami", func(json.RawMessage) string { return name })
