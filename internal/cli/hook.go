@@ -63,7 +63,7 @@ func (a *app) capRelay(ctx context.Context, name string, tools []string) error {
 	if !ok {
 		return fmt.Errorf("%s leads to no MCP server %q", policy.CapRelayVariable, name)
 	}
-	server.IncludeTools = tools
-	relay := mcpbridge.Relay{Servers: []mcpbridge.Server{server}, Env: env, Dir: run.Dir, Log: a.stderr, Version: wrapperVersion()}
+	server.IncludeTools, server.Eager = tools, nil // The gate knows no tool by its eager name.
+	relay := mcpbridge.Relay{Servers: []mcpbridge.Server{server}, Env: env, Dir: run.Dir, Log: a.stderr, Warn: run.Warn, Version: wrapperVersion()}
 	return relay.Serve(ctx, os.Stdin, a.stdout)
 }

@@ -8,13 +8,18 @@ import (
 	"syscall"
 
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/mcp/relayenv"
+	"agy-wrap/internal/mcp/warnport"
 	"agy-wrap/mcpbridge"
 )
 
 // relay answers "__relay", which agy starts as a stdio MCP server. It serves
 // even when it has no tools to offer, since agy waits for the handshake.
 func (a *app) relay() int {
+	if slices.Contains(a.args.Rest, mcp.WarningsArg) {
+		return a.relayWarnings()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), relayStopSignals()...)
 	defer stop()
 	// A write to an agy that is gone must not kill the relay before its servers.
@@ -31,11 +36,21 @@ func (a *app) relay() int {
 		config, err = mcpbridge.Load(slices.Concat(run.Variables, relay.Env), run.Configs...)
 	}
 	if err != nil {
-		a.warnf("the relay offers no tools: %v", err)
+		message := "the relay offers no tools: " + err.Error()
+		a.warn(message)
+		run.Warn(message)
 	} else {
-		relay.Servers, relay.Dir, relay.Rules = config.Servers, run.Dir, run.Rules
+		relay.Servers, relay.Dir, relay.Rules, relay.Warn = config.Servers, run.Dir, run.Rules, run.Warn
 	}
 	if err := relay.Serve(ctx, os.Stdin, a.stdout); err != nil {
+		return a.fail(err, exit.Failed)
+	}
+	return 0
+}
+
+// relayWarnings writes the relay's warnings for a wrapper that has become agy.
+func (a *app) relayWarnings() int {
+	if err := warnport.Inherit(a.env, a.warn); err != nil {
 		return a.fail(err, exit.Failed)
 	}
 	return 0

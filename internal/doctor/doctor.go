@@ -74,7 +74,7 @@ func (e Exam) Run(ctx context.Context) Report {
 		named("quota", e.spentPools()...),
 		named("flags", e.flags(said)...),
 		named("confine", e.confinement()...),
-		named("mcp", e.mcp()...),
+		named("mcp", e.mcp(ctx)...),
 		named("conversations", e.conversations(ctx)),
 		named("leftovers", e.leftovers()...),
 	)}

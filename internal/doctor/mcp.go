@@ -1,14 +1,24 @@
 package doctor
 
 import (
+	"context"
+	"fmt"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
+	agyconfig "agy-wrap/internal/agy/config"
 	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/mcp"
+	"agy-wrap/internal/mcp/relayenv"
+	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/policy"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/mcpbridge"
 )
 
-func (e Exam) mcp() []Check {
+func (e Exam) mcp(ctx context.Context) []Check {
 	file := mcpbridge.File{Path: e.home().MCPConfig()}
 	if file.Path == "" {
 		return []Check{Skip.found("there is no home folder to find agy's MCP config in")}
@@ -16,16 +26,16 @@ func (e Exam) mcp() []Check {
 	relaying := len(e.Settings.MCPConfig) > 0 && e.Settings.MCPMode == "relay"
 	entry, err := file.Entry()
 	if err != nil {
-		return append(e.hostServers(), Fail.explained(err.Error(), "correct the file; until then no host's MCP servers reach agy"))
+		return append(e.hostServers(ctx), Fail.explained(err.Error(), "correct the file; until then no host's MCP servers reach agy"))
 	}
-	checks := append(e.hostServers(), e.relayEntry(file.Path, entry, relaying))
+	checks := append(e.hostServers(ctx), e.relayEntry(file.Path, entry, relaying))
 	if e.Settings.MCPMode == "relay" && (relaying || entry.Installed) && !entry.Disabled {
 		checks = append(checks, e.allowRule())
 	}
 	return checks
 }
 
-func (e Exam) hostServers() []Check {
+func (e Exam) hostServers(ctx context.Context) []Check {
 	s := e.Settings
 	if len(s.MCPConfig) == 0 || s.MCPMode == "off" {
 		return nil
@@ -39,7 +49,49 @@ func (e Exam) hostServers() []Check {
 	for _, skipped := range config.Skipped {
 		checks = append(checks, Warn.explained(skipped.Error(), "correct that server's definition"))
 	}
-	return checks
+	return append(checks, e.connectAll(ctx, config.Servers)...)
+}
+
+// connectAll connects to the servers at once, with the environment that a run gives them.
+func (e Exam) connectAll(ctx context.Context, servers []mcpbridge.Server) []Check {
+	const limit = 30 * time.Second
+	env, err := policy.Environment(e.Settings, e.Env, agyconfig.NewReader(e.home().Settings(), e.Args.Get("settings")), new(note.List))
+	if err != nil {
+		return []Check{Skip.found("the MCP servers cannot be tried: %v", err)}
+	}
+	relay := mcpbridge.Relay{Env: e.Settings.ForNested(env).Without(relayenv.Variable)}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
+	defer cancel()
+	found := make([][]Check, len(servers))
+	var connecting sync.WaitGroup
+	for i, server := range servers {
+		connecting.Go(func() {
+			tools, err := relay.Check(ctx, server)
+			found[i] = e.serverChecks(server, tools, err)
+		})
+	}
+	connecting.Wait()
+	return slices.Concat(found...)
+}
+
+// serverChecks words how connecting to server went.
+func (e Exam) serverChecks(server mcpbridge.Server, tools int, err error) (checks []Check) {
+	direct := e.Settings.MCPMode == "direct"
+	agySignsIn := slices.ContainsFunc(server.Unrelayed(), func(key string) bool { return key == "oauth" || key == "authProviderType" })
+	unrelayed := mcp.Unrelayed(server)
+	if unrelayed != nil && !direct {
+		checks = append(checks, Warn.explained(unrelayed.Error(), ""))
+	}
+	failed := Warn.found("the server %q gives no tools: %v", server.Name, err)
+	switch {
+	case err == nil:
+		return append(checks, OK.found("the server %q answers, with %s", server.Name, view.Counted(tools, "tool")))
+	case direct && agySignsIn && strings.Contains(err.Error(), "HTTP 401"):
+		return append(checks, Skip.found("the server %q answers, and only agy can sign in to it", server.Name))
+	case server.URL != "":
+		return append(checks, failed.fix("start that server, or correct its address and headers"))
+	}
+	return append(checks, failed.fix("correct its command, or run that yourself to see what it says"))
 }
 
 func (e Exam) relayEntry(path string, entry mcpbridge.Entry, relaying bool) Check {

@@ -13,8 +13,10 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/mcp/starts"
+	"agy-wrap/internal/mcp/wire"
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/rawjson/jsonc"
@@ -141,7 +143,12 @@ func offer(req Request, host Host, setup Setup, notes *note.List) (Setup, error)
 		return setup, errors.New("there is no home folder to find agy's config in; set HOME")
 	}
 	if req.Settings.MCPMode == "direct" {
-		return offerDirectly(req, host, file, setup)
+		return offerDirectly(req, host, file, setup, notes)
+	}
+	for _, server := range host.Servers {
+		if err := Unrelayed(server); err != nil {
+			notes.Warnf("%v", err)
+		}
 	}
 	given, err := req.Config.Given()
 	if err != nil {
@@ -171,7 +178,7 @@ func EnsureRelay(file mcpbridge.File, self string) ([]effect.Effect, error) {
 	return []effect.Effect{installRelay{file, entry, self}}, nil
 }
 
-func offerDirectly(req Request, host Host, file mcpbridge.File, inherited Setup) (Setup, error) {
+func offerDirectly(req Request, host Host, file mcpbridge.File, inherited Setup, notes *note.List) (Setup, error) {
 	effective, err := req.Config.Effective()
 	if err != nil {
 		return inherited, fmt.Errorf("agy's permission rules cannot be read: %w", err)
@@ -181,6 +188,9 @@ func offerDirectly(req Request, host Host, file mcpbridge.File, inherited Setup)
 	servers := make([]mcpbridge.Server, len(host.Servers))
 	for i, server := range host.Servers {
 		servers[i] = mcpbridge.Rules(effective.Rules).Restrict(server)
+		if err := missingCommand(req, server); err != nil {
+			notes.Warnf("MCP server %q is likely to fail: %v", server.Name, err)
+		}
 		// A server may run the wrapper, under an agy that hands it no environment.
 		if server.Command != "" {
 			servers[i].Env = map[string]string{relayenv.Variable: inside}
@@ -189,6 +199,24 @@ func offerDirectly(req Request, host Host, file mcpbridge.File, inherited Setup)
 	}
 	lending := lendServers{file: file, servers: servers, nested: inherited.Relay.Lent == file.Path}
 	return Setup{Relay: loan, Effects: []effect.Effect{lending}, Lends: true}, nil
+}
+
+// missingCommand is all that can be known of a server's failure when agy itself connects.
+func missingCommand(req Request, server mcpbridge.Server) error {
+	if server.URL != "" {
+		return nil
+	}
+	_, err := wire.ServerCommand(launch.Command{Path: server.Command, Env: req.CallerEnv, Dir: req.Dir}, server.Env, server.Cwd)
+	return err
+}
+
+// Unrelayed returns an error that names the keys of server that have no effect in relay mode.
+func Unrelayed(server mcpbridge.Server) error {
+	keys := server.Unrelayed()
+	if len(keys) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the relay cannot use %s of the MCP server %q; use --mcp-mode direct, which passes that to agy", strings.Join(keys, ", "), server.Name)
 }
 
 func names(servers []mcpbridge.Server) string {

@@ -8,6 +8,7 @@ import (
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp"
+	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/policy"
@@ -125,6 +126,7 @@ func (spec Spec) withServers(notes *note.List) (Spec, error) {
 		spec.cleansUp = "the servers must leave agy's config when agy ends"
 	}
 	spec.env, err = setup.Env(spec.env)
+	spec.Effects = append(spec.Effects, mcp.HearRelay(spec.env, spec.Self, relayenv.Variable, policy.CapRelayVariable)...)
 	return spec, err
 }
 

@@ -22,6 +22,7 @@ func (j *Job) Execute(ctx context.Context, stdout, stderr io.Writer) (launch.Sta
 	case err != nil:
 		return launch.Status{}, err
 	case !j.plan.Supervise:
+		applied.BeforeExec()
 		safefile.KeepKeysOnExec() // The claims on the conversation last until agy ends.
 		return launch.Status{}, launch.Exec(j.plan.Command)
 	case j.plan.Watch == nil:

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/mcp/warnport"
 	"agy-wrap/mcpbridge"
 )
 
@@ -37,6 +38,18 @@ type Run struct {
 	// inside it does not wait for its own parent. Lender is that run's process id.
 	Lent   string
 	Lender int
+	// warnPort is where the run hears warnings, or "".
+	warnPort string
+}
+
+// WithWarnPort adds the address of a [warnport.Port] to a value of the variable.
+func WithWarnPort(value, address string) string { return value + "&warn=" + url.QueryEscape(address) }
+
+// Warn writes message to the run's own stderr, if that can be reached.
+func (r Run) Warn(message string) {
+	if r.warnPort != "" {
+		warnport.Send(r.warnPort, message)
+	}
 }
 
 // Loan returns the part that every process inside a direct run is to know.
@@ -76,6 +89,7 @@ func Decode(value string) (Run, error) {
 	return Run{
 		Configs: values["config"], Variables: values["var"], Dir: values.Get("dir"), Settings: values.Get("settings"),
 		Deny: values["deny"], Ask: values["ask"], Lent: values.Get("lent"), Lender: lender,
+		warnPort: values.Get("warn"),
 	}, nil
 }
 

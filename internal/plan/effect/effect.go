@@ -28,7 +28,7 @@ type Run struct {
 	Env  environ.Env
 	Warn func(message string)
 
-	undos []func()
+	undos, handovers []func()
 }
 
 // Warnf tells the user of a convenience that failed.
@@ -37,6 +37,16 @@ func (r *Run) Warnf(format string, args ...any) { r.Warn(fmt.Sprintf(format, arg
 // OnEnd has undo called when agy has ended. The plan must keep the wrapper as
 // agy's parent for that.
 func (r *Run) OnEnd(undo func()) { r.undos = append(r.undos, undo) }
+
+// OnExec has handOver called if the wrapper is about to become agy.
+func (r *Run) OnExec(handOver func()) { r.handovers = append(r.handovers, handOver) }
+
+// BeforeExec calls what OnExec was given.
+func (r *Run) BeforeExec() {
+	for _, handOver := range r.handovers {
+		handOver()
+	}
+}
 
 // End undoes the effects that are not undone yet, last first.
 func (r *Run) End() {

@@ -182,7 +182,7 @@ func TestMCPServersEndWithAgy(t *testing.T) {
 	// The server ignores TERM and the end of its input. It holds a FIFO open, so
 	// its death can be awaited.
 	const stubborn = `trap '' TERM; exec 3>alive
-read -r line; echo '{"id":1,"result":{"protocolVersion":"2025-11-25"}}'
+read -r line; echo '{"id":1,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}}'
 read -r line; read -r line; echo '{"id":2,"result":{"tools":[]}}'
 echo "relay=$AGY_WRAP_RELAY" >&3; exec sleep 120`
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {

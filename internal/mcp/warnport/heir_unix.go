@@ -1,0 +1,45 @@
+//go:build unix
+
+package warnport
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"syscall"
+
+	"agy-wrap/internal/environ"
+)
+
+// Bequeath is for a process that is about to become agy. It starts argv, which must
+// call [Inherit], to serve the port for exactly as long as that agy lives.
+//
+// The package launch cannot start it, since its children die at an exec.
+func (p *Port) Bequeath(argv []string) error {
+	socket, err := p.conn.(*net.UDPConn).File()
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	// In a session of its own, so that Ctrl-C and Ctrl-Z are left to agy.
+	heir, err := os.StartProcess(argv[0], argv, &os.ProcAttr{
+		Dir: "/", Env: []string{"KEY=" + p.key, "PARENT=" + strconv.Itoa(os.Getpid())},
+		Files: []*os.File{socket, nil, os.Stderr}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return err
+	}
+	return heir.Release()
+}
+
+// Inherit serves the port that [Port.Bequeath] handed over, until the parent ends.
+func Inherit(env environ.Env, warn func(message string)) error {
+	conn, err := net.FilePacketConn(os.Stdin)
+	if err != nil {
+		return fmt.Errorf("only a run of the wrapper can start this: %w", err)
+	}
+	parent, _ := strconv.Atoi(env.Get("PARENT"))
+	go (&Port{conn, env.Get("KEY")}).Serve(warn)
+	return awaitParent(parent)
+}

@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"agy-wrap/internal/test/testkit"
+)
+
+func TestMCPFailingServersAreNamed(t *testing.T) {
+	t.Parallel()
+	h := testkit.User(t)
+	_, good := mcpHost(t, h, "host")
+	config := fmt.Sprintf(`{"mcpServers": {
+		"good": {"url": %[1]q, "headers": {"Authorization": "Bearer %[2]s"}},
+		"refused": {"url": "%[1]s?key=%[3]sq", "headers": {"Authorization": "Bearer %[3]sold"}},
+		"misspelt": {"command": "no-such-program"},
+		"misplaced": {"command": "./no/such/program"},
+		"homeless": {"command": "agy-wrap", "cwd": "no-such-folder"}}}`, good.URL, good.Token, mcpSecret)
+	reasons := map[string]string{
+		"refused":   "HTTP 401 Unauthorized",
+		"misspelt":  `its command "no-such-program" is not on PATH`,
+		"misplaced": `its command "./no/such/program" does not exist`,
+		"homeless":  "its cwd cannot be used",
+	}
+	names := func(what, said, format string) {
+		t.Helper()
+		for name, reason := range reasons {
+			if strings.Count(said, fmt.Sprintf(format, name, reason)) != 1 || strings.Contains(said, mcpSecret) {
+				t.Errorf("%s must name %s once, and no secret: %s", what, name, said)
+			}
+		}
+	}
+	for _, flag := range []string{"--check=false", "--check", "--dialect=openai", "--env=strict"} {
+		out := h.Must(t, 0, "", "--mcp-config", config, flag, mcpSkip, "-p", mcpCall("whoami"))
+		names(flag, out.Stderr, "agy-wrap: warning: MCP server %q is left out: %s")
+		if !strings.Contains(out.Stdout, "host") || strings.Count(out.Stderr, "\n") != len(reasons) {
+			t.Errorf("%s: got %+v", flag, out)
+		}
+	}
+	report := h.Must(t, 0, "", "--mcp-config", config, "doctor").Stdout
+	names("doctor", report, "the server %q gives no tools: %s")
+	if !strings.Contains(report, `the server "good" answers, with 9 tools`) {
+		t.Errorf("doctor said %s", report)
+	}
+	delete(reasons, "refused") // agy makes that connection.
+	names("direct mode", h.Must(t, 0, "", "--mcp-config", config, "--mcp-mode=direct", "-p", "hello").Stderr, "MCP server %q is likely to fail: %s")
+}
+
+func TestMCPKeysThatOnlyAgyKnows(t *testing.T) {
+	t.Parallel()
+	h := testkit.User(t)
+	h.Env = h.Env.With("CLIENT_SECRET", `a"b`)
+	_, server := mcpHost(t, h, "host")
+	server.Text("look", func(json.RawMessage) string {
+		config, _ := os.ReadFile(mcpConfigOf(h))
+		return string(config)
+	})
+	const keys = `"authProviderType":"google_credentials","oauth":{"clientSecret":"${CLIENT_SECRET}","scopes":["a"],"n":9007199254740993},` +
+		`"tools":{"echo":{"eager":true},"wait":{"background":true}}`
+	config := fmt.Sprintf(`{"mcpServers": {
+		"s": {"url": %[1]q, "headers": {"Authorization": "Bearer %[2]s"}, %[3]s},
+		"locked": {"url": %[1]q, "oauth": {/* agy signs in */}},
+		"other": {"url": %[1]q, "headers": {"Authorization": "Bearer %[2]s"}, "tools": ["*"], "oauth": false},
+		"events": {"url": %[1]q, "type": "sse"}}}`, server.URL, server.Token, keys)
+	want := func(said string, parts ...string) {
+		t.Helper()
+		for _, part := range parts {
+			if !strings.Contains(said, part) {
+				t.Errorf("%s is not in %s", part, said)
+			}
+		}
+		if strings.Contains(said, `"other"; use`) {
+			t.Errorf("another host's keys were taken for agy's: %s", said)
+		}
+	}
+	out := h.Must(t, 0, "", "--mcp-config", config, "--mcp-mode=direct", mcpSkip, "-p", mcpCall("look"))
+	want(out.Stdout, strings.Replace(keys, "${CLIENT_SECRET}", `a\"b`, 1), `"oauth":{}`)
+	want(out.Stderr, `"events" is left out: only the relay speaks the SSE transport`)
+	want(h.Must(t, 0, "", "--mcp-config", config, "--mcp-mode=direct", "doctor").Stdout, `"locked" answers, and only agy can sign in`)
+
+	const named = `the relay cannot use authProviderType, oauth, tools.wait.background of the MCP server "s"`
+	want(h.Must(t, 0, "", "--mcp-config", config, "-p", "hello").Stderr, named)
+	want(h.Must(t, 0, "", "--mcp-config", config, "doctor").Stdout, named)
+}
