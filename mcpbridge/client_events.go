@@ -29,7 +29,8 @@ func (t *httpTransport) get(req *http.Request, sdk io.Writer) {
 		longestPause    = 30 * time.Second
 	)
 	ctx := req.Context()
-	c, x := t.client, exchangeOf(ctx)
+	c := t.client
+	x := exchangeOf(ctx)
 	resuming := x != nil
 	position := req.Header.Get(lastEventHeader)
 	lastID, digits, _ := strings.Cut(position, "\x00")

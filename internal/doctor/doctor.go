@@ -1,5 +1,6 @@
 // Package doctor examines an installation and says how to fix what it finds.
-// Apart from the live check it writes nothing, and asks agy anew whatever is cached.
+// Apart from the live check it writes nothing, though it starts the MCP servers of
+// mcp-config. It asks agy anew whatever is cached.
 package doctor
 
 import (
