@@ -17,10 +17,11 @@ const WarningsArg = "warnings"
 
 // HearRelay returns the effects that bring a relay's warnings to the run's stderr.
 // There is one for each of the variables that gives a relay servers in agy's env.
-func HearRelay(env environ.Env, self string, variables ...string) (effects []effect.Effect) {
+func HearRelay(env environ.Env, self string, notes *note.List, variables ...string) (effects []effect.Effect) {
 	for _, variable := range variables {
 		relay, _ := relayenv.Decode(env.Get(variable))
 		if relay.Configs != nil {
+			notes.Change("listen on a loopback port for the relay's warnings", "agy does not show those of its MCP servers")
 			effects = append(effects, hearRelay{variable, self})
 		}
 	}
@@ -29,9 +30,8 @@ func HearRelay(env environ.Env, self string, variables ...string) (effects []eff
 
 type hearRelay struct{ variable, self string }
 
-func (e hearRelay) Describe() note.Change {
-	return note.Change{What: "listen on a loopback port for the relay's warnings", Why: "agy does not show those of its MCP servers"}
-}
+// Describe has nothing to tell, since the port changes no file and waits for nothing.
+func (e hearRelay) Describe() note.Change { return note.Change{} }
 
 func (e hearRelay) Apply(_ context.Context, run *effect.Run) error {
 	const unheard = "an MCP server that fails will be named only in agy's log: %v"

@@ -126,7 +126,7 @@ func (spec Spec) withServers(notes *note.List) (Spec, error) {
 		spec.cleansUp = "the servers must leave agy's config when agy ends"
 	}
 	spec.env, err = setup.Env(spec.env)
-	spec.Effects = append(spec.Effects, mcp.HearRelay(spec.env, spec.Self, relayenv.Variable, policy.CapRelayVariable)...)
+	spec.Effects = append(spec.Effects, mcp.HearRelay(spec.env, spec.Self, notes, relayenv.Variable, policy.CapRelayVariable)...)
 	return spec, err
 }
 

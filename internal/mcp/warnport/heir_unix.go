@@ -3,6 +3,7 @@
 package warnport
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,20 +18,21 @@ import (
 //
 // The package launch cannot start it, since its children die at an exec.
 func (p *Port) Bequeath(argv []string) error {
-	socket, err := p.conn.(*net.UDPConn).File()
+	// Not the socket's File, which would make it blocking, and Close hang after a failed exec.
+	raw, err := p.conn.(syscall.Conn).SyscallConn()
 	if err != nil {
 		return err
 	}
-	defer socket.Close()
-	// In a session of its own, so that Ctrl-C and Ctrl-Z are left to agy.
-	heir, err := os.StartProcess(argv[0], argv, &os.ProcAttr{
-		Dir: "/", Env: []string{"KEY=" + p.key, "PARENT=" + strconv.Itoa(os.Getpid())},
-		Files: []*os.File{socket, nil, os.Stderr}, Sys: &syscall.SysProcAttr{Setsid: true},
+	var startErr error
+	err = raw.Control(func(socket uintptr) {
+		const closed = ^uintptr(0)
+		// In a session of its own, so that Ctrl-C and Ctrl-Z are left to agy.
+		_, startErr = syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{
+			Dir: "/", Env: []string{"KEY=" + p.key, "PARENT=" + strconv.Itoa(os.Getpid())},
+			Files: []uintptr{socket, closed, uintptr(syscall.Stderr)}, Sys: &syscall.SysProcAttr{Setsid: true},
+		})
 	})
-	if err != nil {
-		return err
-	}
-	return heir.Release()
+	return errors.Join(err, startErr)
 }
 
 // Inherit serves the port that [Port.Bequeath] handed over, until the parent ends.

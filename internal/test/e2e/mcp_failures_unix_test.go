@@ -118,3 +118,9 @@ exec sleep 120`
 		}
 	}
 }
+
+func TestMCPAFailingServerIsNamedUnderACap(t *testing.T) {
+	const config = `{"mcpServers": {"s": {"command": "no-such-program"}}}`
+	out := policyUser(t, "AGYSIM_VERSION=1.5.19").Must(t, 0, "", "--only-tools", "t", "--mcp-config", config, "-p", "hello")
+	policyHas(t, out.Stderr, `warning: MCP server "s" is left out`)
+}
