@@ -79,11 +79,16 @@ func (s *stream) Write(ctx context.Context, message jsonrpc.Message) error {
 		return nil
 	}
 	x := exchangeOf(ctx)
-	if x == nil {
-		return ownError{err}
+	switch {
+	case x != nil:
+		x.abort(err) // The SDK would end the other requests too.
+		return nil
+	case isUnsent(err):
+		// The SDK may fail other requests with this error, and those were sent.
+		gone, _ := errors.AsType[goneError](err)
+		return ownError{goneError{err, gone.status}}
 	}
-	x.abort(err) // The SDK would end the other requests too.
-	return nil
+	return ownError{err}
 }
 
 func (s *stream) Close() error {

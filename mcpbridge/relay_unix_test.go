@@ -55,3 +55,11 @@ func TestALauncherMayExitAndLeaveTheServer(t *testing.T) {
 	server.Command = "/bin/sh"
 	equal(t, connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{server}}).call("whoami", "{}"), "launched")
 }
+
+func TestACallIsNotSentAgainWhenALaterWriteFails(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	server := shellServer(dir, `read -r line; echo call >>calls; exec 0<&-; echo '{"id":"p","method":"ping"}'; exec sleep 60`)
+	contains(t, connectRaw(t, server).ask(callOf(1, "t")), "it closed its input")
+	equal(t, string(must(os.ReadFile(filepath.Join(dir, "calls")))), "call\n")
+}
