@@ -196,8 +196,11 @@ func TestConfineNestedWrapperCannotWiden(t *testing.T) {
 		inner := "agy-wrap " + flags + " " + mcpSkip + ` -p "$INNER" 2>&1; echo status $?`
 		return h.Must(t, 0, "", "--confine", "read-only", "--writable", extra, mcpSkip, "-p", policyShell(inner)).Stdout
 	}
-	for _, flags := range []string{"--check --model flash", "--confine off", "--confine workspace --writable ."} {
+	for _, flags := range []string{"--check --model flash", "--writable ."} {
 		policyHas(t, nested(flags, "touch written || echo bound"), "bound", "status 0")
+	}
+	for _, flags := range []string{"--confine off", "--confine workspace"} {
+		policyHas(t, nested(flags, "true"), "would lift a restriction", "status 125")
 	}
 	policyHas(t, nested("", "touch "+extra+"/file && echo wrote"), "wrote", "status 0")
 	policyHas(t, nested("--session new", "true"), "permission denied", "status 125")

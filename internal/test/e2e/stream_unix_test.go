@@ -17,6 +17,7 @@ import (
 
 // fakePrelude gives a shell script the words of agy's stream.
 const fakePrelude = `#!/bin/sh
+case $1 in --version) echo 1.5.19; exit;; --help) echo '  --print  --settings'; exit;; esac
 init() { echo '{"event":"init","conversation_id":"c","init":{}}'; }
 step() { printf '{"event":"step_update","step_update":{"conversation_id":"c","step_index":%s,"state":"%s","step_type":"%s","text_delta":"%s"}}\n' "$@"; }
 result() { printf '{"event":"result","result":{"conversation_id":"c","status":"%s","response":"%s"%s}}\n' "$1" "$2" "${3:+,$3}"; }
