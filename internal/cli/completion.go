@@ -30,8 +30,9 @@ func (a *app) complete(argv []string) int {
 	}
 	completer := complete.Completer{Env: a.env, Commands: parser.Model.Node}
 	completer.Prober = func(args *agy.Args, s *settings.Settings) probe.Prober {
-		a.args = args
-		p, _ := a.prober(s) // Without agy, the built-in models are offered.
+		a.args = args.Clone()
+		a.args.Remove("settings") // It may name a pipe.
+		p, _ := a.prober(s)       // Without agy, the built-in models are offered.
 		return p
 	}
 	answer, ok := completer.Answer(argv)

@@ -3,8 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup"
@@ -24,7 +26,9 @@ type setupPathReport struct {
 	// Action is add, update, remove or none.
 	Action string `json:"action"`
 	Line   string `json:"line"`
-	DryRun bool   `json:"dry_run"`
+	// Advice is about signing in.
+	Advice []string `json:"advice,omitempty"`
+	DryRun bool     `json:"dry_run"`
 }
 
 func (c setupPathCmd) Run(a *app) error {
@@ -59,16 +63,25 @@ func (c setupPathCmd) Run(a *app) error {
 		return err
 	}
 	did = a.tense(did, would)
+	if !c.Remove {
+		var way config.SignIn
+		s, err := a.settingsWithSignIn("") // The link passes on no setting.
+		if err == nil {
+			way = a.hostSignIn(s)
+		}
+		r.Advice = setup.SignInAdvice(way, `set sign-in = "key" in the wrapper's config file.`)
+	}
 	switch {
 	case c.JSON:
 		return a.printJSON(r)
 	case c.Remove:
 		return a.printScript([]string{r.Path + " " + did + ".", "Take " + r.Dir + " out of PATH in your shell's profile."})
 	}
-	return a.printScript([]string{
-		fmt.Sprintf("%s %s %s under the name agy.", r.Path, did, r.Target),
-		"Put this line last in your shell's profile, or wherever the host gets its PATH:",
-	}, r.Line)
+	return a.printScript(slices.Concat(
+		[]string{fmt.Sprintf("%s %s %s under the name agy.", r.Path, did, r.Target)},
+		r.Advice,
+		[]string{"Put this line last in your shell's profile, or wherever the host gets its PATH:"},
+	), r.Line)
 }
 
 func chosenFormat(given *setup.Format, otherwise setup.Format) setup.Format {
@@ -93,6 +106,7 @@ func (a *app) printScript(comments []string, lines ...string) error {
 
 // hostFlags are the flags of the commands that print a host's variables.
 type hostFlags struct {
+	Way    signInFlag    `embed:""`
 	Format *setup.Format `enum:"sh,fish,powershell,dotenv" placeholder:"NAME" help:"Write the settings as sh, fish, powershell or dotenv."`
 	JSON   bool          `name:"json" help:"Print JSON."`
 }
@@ -101,7 +115,9 @@ type hostReport struct {
 	Variables map[string]string `json:"variables"`
 	// ConfigCreated is whether the config file was made, or in a dry run would be.
 	ConfigCreated bool `json:"config_created"`
-	DryRun        bool `json:"dry_run"`
+	// Advice is about signing in.
+	Advice []string `json:"advice"`
+	DryRun bool     `json:"dry_run"`
 }
 
 type setupHermesCmd struct {
@@ -109,7 +125,16 @@ type setupHermesCmd struct {
 }
 
 func (c setupHermesCmd) Run(a *app) error {
-	return c.Flags.print(a, setup.Dotenv, func(in setup.Installation) []setup.Variable { return in.Hermes(a.env) },
+	needs := func(in setup.Installation, s *settings.Settings) ([]setup.Variable, []string) {
+		// Neither agy's saved settings nor this shell's variables reach an agy under Hermes.
+		var way config.SignIn
+		if s.ChoosesSignIn() {
+			way = a.hostSignIn(s)
+		}
+		variables, advice := setup.HermesSignIn(way, a.env)
+		return append(in.Hermes(a.env), variables...), append(setup.SignInAdvice(way, "run: agy-wrap setup hermes --sign-in key"), advice...)
+	}
+	return c.Flags.print(a, setup.Dotenv, needs,
 		"Add these to Hermes's environment, for instance in ~/.hermes/.env, and restart it.",
 		"Under ANTIGRAVITY_ENV_STRICT, list their names in ANTIGRAVITY_ENV_PASSTHROUGH too.",
 		"Hermes moves HOME, so write paths in the wrapper's config file without ~.")
@@ -120,11 +145,22 @@ type setupPiCmd struct {
 }
 
 func (c setupPiCmd) Run(a *app) error {
-	return c.Flags.print(a, setup.UserShell(a.env), setup.Installation.Pi,
+	needs := func(in setup.Installation, s *settings.Settings) ([]setup.Variable, []string) {
+		advice := setup.SignInAdvice(a.hostSignIn(s), "run: agy-wrap setup pi --sign-in key")
+		if in.SignIn != "" {
+			advice = append(advice, "In a shell's profile, AGY_WRAP_SIGN_IN applies to your own runs of agy-wrap too.")
+		}
+		return in.Pi(), advice
+	}
+	return c.Flags.print(a, setup.UserShell(a.env), needs,
 		"Add these to your shell's profile, or wherever pi gets its environment.")
 }
 
-func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Installation) []setup.Variable, comments ...string) error {
+// hostNeeds returns a host's variables, and the advice on signing in.
+type hostNeeds func(setup.Installation, *settings.Settings) ([]setup.Variable, []string)
+
+func (c hostFlags) print(a *app, format setup.Format, needs hostNeeds, comments ...string) error {
+	c.Way.addTo(a)
 	s, err := a.settings()
 	if err != nil {
 		return err
@@ -133,9 +169,10 @@ func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Insta
 	if err != nil {
 		return err
 	}
-	r := hostReport{Variables: map[string]string{}, ConfigCreated: s.File == "", DryRun: a.dryRun}
+	variables, advice := needs(in, s)
+	r := hostReport{Advice: advice, Variables: map[string]string{}, ConfigCreated: s.File == "", DryRun: a.dryRun}
 	var lines []string
-	for _, v := range variables(in) {
+	for _, v := range variables {
 		line, err := chosenFormat(c.Format, format).Set(v)
 		if err != nil && !c.JSON {
 			return exit.Usage.Wrap(err)
@@ -152,5 +189,5 @@ func (c hostFlags) print(a *app, format setup.Format, variables func(setup.Insta
 	if c.JSON {
 		return a.printJSON(r)
 	}
-	return a.printScript(comments, lines...)
+	return a.printScript(append(comments, advice...), lines...)
 }

@@ -8,16 +8,18 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/setup"
 	"agy-wrap/internal/setup/openclaw"
 	"agy-wrap/internal/text"
 )
 
 type setupOpenClawCmd struct {
-	Permissions string   `placeholder:"MODE" help:"What agy may do in a turn: skip (anything; the default), sandbox, settings or read-only. A later run keeps the choice."`
-	Confine     *string  `placeholder:"MODE" help:"Have the kernel limit where agy can write: read-only, workspace or off. A later run keeps the choice."`
-	Writable    []string `placeholder:"PATH" sep:"none" help:"One more file or folder that a confined agy can write. Repeatable."`
-	Remove      bool     `help:"Take the plugin out again."`
-	JSON        bool     `name:"json" help:"Print JSON."`
+	Permissions string     `placeholder:"MODE" help:"What agy may do in a turn: skip (anything; the default), sandbox, settings or read-only. A later run keeps the choice."`
+	Confine     *string    `placeholder:"MODE" help:"Have the kernel limit where agy can write: read-only, workspace or off. A later run keeps the choice."`
+	Writable    []string   `placeholder:"PATH" sep:"none" help:"One more file or folder that a confined agy can write. Repeatable."`
+	Way         signInFlag `embed:""`
+	Remove      bool       `help:"Take the plugin out again."`
+	JSON        bool       `name:"json" help:"Print JSON."`
 }
 
 type setupOpenClawReport struct {
@@ -32,13 +34,17 @@ type setupOpenClawReport struct {
 	Permissions string   `json:"permissions"`
 	ExactTools  bool     `json:"exact_tools"`
 	Models      []string `json:"models"`
-	Notes       []string `json:"notes"`
-	DryRun      bool     `json:"dry_run"`
+	// SignIn is the plugin's --sign-in, and Advice is about signing in.
+	SignIn string   `json:"sign_in,omitempty"`
+	Advice []string `json:"advice,omitempty"`
+	Notes  []string `json:"notes"`
+	DryRun bool     `json:"dry_run"`
 	openclaw.Confinement
 }
 
 func (c setupOpenClawCmd) Run(a *app) error {
-	// These two are settings, and mean the same before the command.
+	// These three are settings, and mean the same before the command.
+	c.Way.addTo(a)
 	if c.Confine != nil {
 		a.flags = append(a.flags, agy.Flag{Name: "confine", Value: *c.Confine})
 	}
@@ -83,7 +89,15 @@ func (c setupOpenClawCmd) Run(a *app) error {
 }
 
 func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Host, report *setupOpenClawReport) (*openclaw.Change, error) {
-	req := openclaw.Request{Settings: s, Self: a.self, Permissions: c.Permissions}
+	signIn, err := host.ChooseSignIn(s)
+	if err != nil {
+		return nil, err
+	}
+	s, err = a.settingsWithSignIn(signIn)
+	if err != nil {
+		return nil, err
+	}
+	req := openclaw.Request{Settings: s, Self: a.self, Permissions: c.Permissions, SignIn: signIn}
 	req.GeminiDir, req.AppDataDir = a.args.Get("gemini_dir"), a.args.Get("app_data_dir")
 	req.Agy, req.AgyErr = a.prober(s)
 	plugin, err := host.Choose(req, a.warnf)
@@ -91,6 +105,8 @@ func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Ho
 		return nil, err
 	}
 	report.Permissions = plugin.Permissions
+	report.SignIn = signIn
+	report.Advice = setup.SignInAdvice(a.hostSignIn(s), "run: agy-wrap setup openclaw --sign-in key")
 	report.Confinement = plugin.Confinement
 	report.ExactTools = plugin.ExactTools
 	for _, model := range plugin.Models {
@@ -152,6 +168,8 @@ func (r setupOpenClawReport) advice() string {
 	return fmt.Sprintf(`
 Permissions: %s. %s
 
+Sign-in: %s
+
 Exact tool caps: %s
 
 Models: %s
@@ -159,5 +177,6 @@ Models: %s
 Your default model is as it was. To use agy:
   openclaw gateway restart
   openclaw models set %s    # or, in one chat: /model %s
-`, r.Permissions, openclaw.PermissionsMeaning(r.Permissions)+r.ConfinementMeaning(), caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
+`, r.Permissions, openclaw.PermissionsMeaning(r.Permissions)+r.ConfinementMeaning(), strings.Join(r.Advice, "\n"),
+		caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
 }

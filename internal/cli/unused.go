@@ -37,7 +37,7 @@ func commandName(node *kong.Node) (name string) {
 func (c commandLine) uses(flag string, isSetting bool) bool {
 	is := func(names ...string) bool { return slices.Contains(names, flag) }
 	findsData := is("gemini_dir", "app_data_dir")
-	asksAgy := findsData || is("profile", "agy", "env", "env-keep", "proxy")
+	asksAgy := findsData || is("profile", "agy", "env", "env-keep", "proxy", "sign-in")
 	setsLevel := is("profile", "context-warn", "context-urgent")
 	readsData := findsData && c.own["root"] == nil
 	installs := c.own["remove"] == nil
@@ -86,6 +86,7 @@ func (c commandLine) idleOwnFlags() (idle []string) {
 		}
 	}
 	add("permissions", c.own["remove"] != nil)
+	add("sign-in", c.own["remove"] != nil)
 	add("format", c.own["remove"] != nil && c.own["json"] == nil)
 	add("format", c.own["json"] != nil && (c.name == "setup hermes" || c.name == "setup pi"))
 	add("root", c.name == "sessions forget")

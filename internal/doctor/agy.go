@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/policy"
@@ -29,6 +30,8 @@ type answers struct {
 	modelsErr  error
 	// help holds the words of its help, and is empty if it gave none.
 	help []string
+	// listsAsSaved says that agy listed its models under its saved settings, and so is signed in.
+	listsAsSaved bool
 }
 
 func (e Exam) askAgy(ctx context.Context) (said answers) {
@@ -49,6 +52,8 @@ func (e Exam) askAgy(ctx context.Context) (said answers) {
 		}
 	})
 	asking.Wait()
+	_, overrides := e.Agy.SignIn()
+	said.listsAsSaved = said.modelsErr == nil && !overrides
 	return said
 }
 
@@ -71,17 +76,43 @@ func (e Exam) binary(said answers) Check {
 	return OK.found("%s is agy %s", where, said.version)
 }
 
-func (e Exam) signIn(said answers) Check {
-	err := said.modelsErr
-	switch {
-	case err == nil:
-		return OK.found("agy lists %s", view.Counted(len(said.models.Models), "model"))
-	case said.versionErr != nil:
-		return Skip.found("there is no agy to ask")
-	case turn.Classify(err.Error()) == turn.Auth || strings.Contains(err.Error(), "not signed in"):
-		return Fail.found("agy is not signed in").fix("run %s without arguments, as the user that the host runs as, and sign in", e.Agy.Path)
+// signIn names the way in use, and says how far it is known to work.
+func (e Exam) signIn(said answers) []Check {
+	if said.versionErr != nil {
+		return []Check{Skip.found("there is no agy to ask")}
 	}
-	return Fail.found("%v", said.modelsErr).fix("check the network and any proxy, then run: agy models")
+	way, overrides := e.Agy.SignIn()
+	uses, try := "agy signs in with "+way.Describe(), "agy-wrap --check -p hi"
+	if e.Settings.ChoosesSignIn() {
+		uses += " (set by " + e.Settings.Origin("sign-in").Where() + ")"
+		try = "agy-wrap --sign-in " + string(way) + " --check -p hi"
+	}
+	lacking := policy.CheckSignIn(way, e.Env)
+	switch {
+	case lacking != nil:
+		return []Check{Fail.explained(uses+", but "+lacking.Error(), "")}
+	case overrides && !said.has(need{flag: "settings", feature: agy.SettingsFlag}):
+		return []Check{Fail.found("%s, but that needs --settings, which this agy lacks", uses).fix(updateAgy)}
+	case said.modelsErr != nil:
+		return []Check{e.unlisted(way, uses, said.modelsErr)}
+	case way == config.Key:
+		return []Check{Warn.found("%s, which is set but untried: agy lists models for a wrong key too", uses).
+			fix("to try it, at the cost of one turn, run: %s", try)}
+	}
+	return []Check{OK.found("%s", uses), OK.found("agy lists %s", view.Counted(len(said.models.Models), "model"))}
+}
+
+// unlisted is the check for an agy that lists no models. uses names the way.
+func (e Exam) unlisted(way config.SignIn, uses string, err error) Check {
+	refused := turn.Classify(err.Error()) == turn.Auth || strings.Contains(err.Error(), "not signed in")
+	switch {
+	case refused && way == config.Account:
+		return Fail.found("agy is not signed in").
+			fix("run %s without arguments, as the user that the host runs as, and sign in to an account; or use --sign-in key", e.Agy.Path)
+	case refused:
+		return Fail.found("%s, and is refused: %v", uses, err).fix("renew those credentials")
+	}
+	return Fail.found("%s, but %v", uses, err).fix("check the network and any proxy, then run: agy models")
 }
 
 // A need is a flag of agy's that some features cannot do without.
@@ -108,7 +139,7 @@ func needs() []need {
 // has prefers agy's help, except that a signed-out agy leaves flags out of it.
 func (said answers) has(n need) bool {
 	listed := slices.Contains(said.help, "--"+n.flag) || slices.Contains(said.help, "-"+n.flag)
-	trusted := said.modelsErr == nil && slices.Contains(said.help, "--print")
+	trusted := said.listsAsSaved && slices.Contains(said.help, "--print")
 	return listed || (!trusted && said.version.Has(n.feature))
 }
 

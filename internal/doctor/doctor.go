@@ -71,7 +71,7 @@ func (e Exam) Run(ctx context.Context) Report {
 		named("config", e.config()...),
 		named("agy", e.binary(said)),
 		named("path", e.path()...),
-		named("sign-in", e.signIn(said)),
+		named("sign-in", e.signIn(said)...),
 		named("quota", e.spentPools()...),
 		named("flags", e.flags(said)...),
 		named("confine", e.confinement()...),

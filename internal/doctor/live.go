@@ -94,6 +94,9 @@ func (e Exam) planLive(p probe.Prober) (policy.Live, error) {
 		return policy.Live{}, err
 	}
 	hasSettings, err := p.HasFlag("settings")
+	if way, overrides := p.SignIn(); overrides && err == nil && !hasSettings {
+		return policy.Live{}, fmt.Errorf("this agy has no --settings, so its turns would not use %s; %s", way.Describe(), updateAgy)
+	}
 	return policy.Live{Agy: p, Self: e.Self, Ledger: stage.Ledger(state), Model: e.Args.Get("model"), Saved: saved, Skip: !hasSettings}, err
 }
 

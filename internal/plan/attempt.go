@@ -155,8 +155,7 @@ func (c Call) SpentPools() quota.Memory { return quota.NewMemory(c.Env.StateDir(
 
 // SpentNow returns the pools that are spent for the call's way of signing in.
 func (c Call) SpentNow() []quota.Spent {
-	effective, _ := c.config.Effective() // agy will say what is wrong.
-	signIn := effective.SignIn(c.Env)
+	signIn, _ := c.SignIn()
 	return slices.DeleteFunc(c.SpentPools().All(time.Now()), func(s quota.Spent) bool { return s.SignIn != signIn })
 }
 

@@ -139,11 +139,16 @@ func (c Call) Prober(warn func(message string)) probe.Prober {
 	return p
 }
 
+// SignIn returns the way that the call's runs take, and whether agy's saved settings lead another.
+func (c Call) SignIn() (way config.SignIn, overrides bool) {
+	return policy.SignIn(c.Settings, c.Env, c.config)
+}
+
 // cachedProber reads only the cache, and leaves other questions to later.
 func (c Call) cachedProber(later *probe.Later) probe.Prober {
 	return probe.Prober{
 		Path: c.Agy, Env: c.Env, CacheDir: c.Env.CacheDir(), GeminiDir: agy.GeminiDir(c.Args), AppDataDir: c.Args.Get("app_data_dir"),
-		SavedSettings: c.home.Settings(), Offline: true, Later: later,
+		SavedSettings: c.home.Settings(), Way: c.SignIn, Offline: true, Later: later,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/policy"
 	"agy-wrap/internal/policy/guard"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
@@ -32,6 +33,7 @@ func samples() map[string]sample {
 	const servers = `{"mcpServers":{"host":{"url":"http://127.0.0.1:1/never-called"}}}`
 	return map[string]sample{
 		"agy": {"~/other.exe", ""}, "profile": {"loud", ""}, "dry-run": {"json", ""}, "debug": {"true", ""}, "off": {"true", "--proxy proxy.invalid:1"},
+		"sign-in": {"cloud", ""},
 
 		"thinking":   {"high", "--model gemini-3.1-pro"},
 		"effort-tie": {"up", "--model gemini-3.1-pro --effort medium"},
@@ -82,6 +84,7 @@ func newFurnishedWorld(t *testing.T) world {
 	home := agy.FindHome(w.env, new(agy.Args))
 	for path, content := range map[string]string{
 		w.path("other.exe"): "no program", w.path("text/AGENTS.md"): "Be brief.", w.path("a.gif"): "GIF89a",
+		policy.CloudCredentials(w.env.With("APPDATA", w.dir)): "{}",
 		w.path("chat.json"):                      `[{"role":"user","content":"before"},{"role":"assistant","content":"yes"}]`,
 		w.path(".agents/skills/review/SKILL.md"): "Review.", filepath.Join(guard.Dir(home.Plugins()), "plugin.json"): "{}",
 	} {
@@ -93,7 +96,7 @@ func newFurnishedWorld(t *testing.T) world {
 	if err := (session.Store{Dir: w.env.StateDir()}).Bind(session.Ref{Name: "kept"}, session.Target{ID: storedID}); err != nil {
 		t.Fatal(err)
 	}
-	w.env = append(w.env.Without("AGY_WRAP_AGY"), "A_TOKEN=x", settings.ConfigVariable+"="+w.path("config.toml"))
+	w.env = append(w.env.Without("AGY_WRAP_AGY"), "A_TOKEN=x", "APPDATA="+w.dir, settings.ConfigVariable+"="+w.path("config.toml"))
 	return w
 }
 

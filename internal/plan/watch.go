@@ -84,6 +84,9 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, chosen conversation, a
 		w.Turn.Model, w.Turn.Measure = cmp.Or(args.Get("model"), spec.savedModel()), w.Dialect.Name != "openai"
 	}
 	w.Dialect.Schema, w.Dialect.Model = w.Turn.Schema, w.Turn.Model
+	if w.Dialect.Name == "gemini" {
+		w.Dialect.SignIn, _ = spec.SignIn()
+	}
 
 	var err error
 	w.models, w.Recovery, err = planRecovery(spec, in, sent.images > 0, args, notes)

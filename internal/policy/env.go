@@ -57,14 +57,15 @@ func listed(list, name string) bool {
 	return name != "" && !strings.Contains(name, " ") && strings.Contains(list, " "+name+" ")
 }
 
-// Environment applies the settings env, env-keep and proxy to agy's environment.
+// Environment applies the settings sign-in, env, env-keep and proxy to agy's environment.
 // Beside an error it returns the environment without the proxy.
 func Environment(s *settings.Settings, env environ.Env, agySettings *config.Reader, notes *note.List) (environ.Env, error) {
+	env = signInEnv(s, env, agySettings)
 	if s.Env != "inherit" {
 		filter := Filter{Mode: s.Env, Keep: s.EnvKeep}
 		if hasAPIKey(env) {
 			effective, _ := agySettings.Effective() // Settings that cannot be read ask for no key.
-			filter.APIKey = effective.UsesAPIKey()
+			filter.APIKey = effective.UsesAPIKey() || config.SignIn(s.SignIn) == config.Key
 		}
 		var removed []string
 		env, removed = filter.Apply(env)
@@ -99,9 +100,10 @@ type Filter struct {
 func (f Filter) Apply(env environ.Env) (kept environ.Env, removed []string) {
 	adc := env.Get("AGY_ADC_AUTH")
 	usesADC := adc != "" && !listed(" 0 f false n no off ", strings.ToLower(adc))
+	usesGateway := env.Get(config.GatewayVariable) != ""
 	kept = make(environ.Env, 0, len(env))
 	for _, entry := range env {
-		if name := environ.Name(entry); f.passes(name, usesADC) {
+		if name := environ.Name(entry); f.passes(name, usesADC) || (usesGateway && strings.HasPrefix(name, "AGY_LLM_GATEWAY_")) {
 			kept = append(kept, entry)
 		} else {
 			removed = append(removed, name)

@@ -101,6 +101,10 @@ func Decide(req Request, notes *note.List) (Grant, error) {
 			return Grant{}, cannotEnforce(hostToolsName, err)
 		}
 	}
+	g, err = chooseSignIn(req, g, notes)
+	if err != nil {
+		return Grant{}, err
+	}
 	g.Env, err = Environment(req.Settings, g.Env, g.Config, notes)
 	if err != nil {
 		return Grant{}, err

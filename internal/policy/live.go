@@ -169,7 +169,11 @@ func (e exam) permissions() []string {
 		return []string{"--dangerously-skip-permissions"}
 	}
 	allow := []string{MCPRule(checkServerName, "*"), MCPRule(mcpbridge.RelayName, relayedTool), "command(mkdir)"}
-	return []string{"--settings", config.Settings{Rules: config.Rules{Allow: allow, Ask: []string{}, Deny: config.Union(e.Saved.Deny)}}.Inline()}
+	send := config.Settings{Rules: config.Rules{Allow: allow, Ask: []string{}, Deny: config.Union(e.Saved.Deny)}}
+	if way, overrides := e.Agy.SignIn(); overrides {
+		send.ModelProvider = new(way.Provider())
+	}
+	return []string{"--settings", send.Inline()}
 }
 
 // A transcript is what agy printed in a turn.

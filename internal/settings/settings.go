@@ -16,6 +16,7 @@ type Settings struct {
 	DryRun  string // "off", "text" or "json"
 	Debug   bool
 	Off     bool
+	SignIn  string
 
 	Strip          string
 	Thinking       string
@@ -137,7 +138,7 @@ func (s Setting) Repeatable() bool {
 // New returns the defaults.
 func New() *Settings {
 	s := &Settings{
-		DryRun: "off", Strip: "seen", EffortTie: "down", MCPMode: "relay", MaxPromptBytes: 190000,
+		DryRun: "off", SignIn: "off", Strip: "seen", EffortTie: "down", MCPMode: "relay", MaxPromptBytes: 190000,
 		Oversize: "refuse", Dialect: "agy", Env: "inherit", Confine: "off", ContextWarn: 68, ContextUrgent: 84,
 	}
 	s.table = s.declare()
@@ -173,6 +174,9 @@ func (s *Settings) Origin(name string) Origin { return s.find(name).Origin }
 
 // Given reports whether anything set the named setting.
 func (s *Settings) Given(name string) bool { return s.Origin(name).Source != Default }
+
+// ChoosesSignIn reports whether sign-in names a way.
+func (s *Settings) ChoosesSignIn() bool { return s.SignIn != "off" }
 
 // Named returns a setting's name for a message, with where it was given.
 func (s *Settings) Named(name string) string {

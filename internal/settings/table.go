@@ -22,6 +22,8 @@ func (s *Settings) declare() []Setting {
 	add(AnyStep, "dry-run", "", "off", "Print the plan and run nothing; =json for programs", &dryRun{&s.DryRun})
 	add(AnyStep, "debug", "", "off", "Give each decision on stderr and in a daily log", &boolean{&s.Debug})
 	add(WrapStep, "off", "", "off", "Rewrite nothing", &boolean{&s.Off})
+	add(EnvironmentStep, "sign-in", "WAY", "off", "Sign in with GEMINI_API_KEY or Google Cloud, however agy is set up",
+		oneOf(&s.SignIn, "key", "cloud", "off").idleAt("off"))
 
 	group = "Model"
 	add(ModelStep, "thinking", "LEVEL", "", "A host's level, clamped to one that the model has",

@@ -16,8 +16,8 @@ import (
 // An Installation is what a host must be told to find. Its paths are absolute.
 type Installation struct {
 	Wrapper, Agy, Config string
-	// Profile may be "".
-	Profile string
+	// Profile may be "", and so may SignIn, which is the value of that setting.
+	Profile, SignIn string
 }
 
 // FindInstallation returns the installation of the binary self. It warns of the
@@ -35,6 +35,8 @@ func FindInstallation(s *settings.Settings, env environ.Env, self string, warnf 
 		case setting.Origin.Source < settings.Variable || setting.Name == "agy" || setting.Name == "dry-run":
 		case setting.Name == "profile":
 			in.Profile = s.Profile
+		case setting.Name == "sign-in":
+			in.SignIn = s.SignIn
 		default:
 			warnf("%s is not among these settings; to apply it to the host, set %s in %s", setting.Origin.Where(), setting.Name, in.Config)
 		}
@@ -49,6 +51,9 @@ func (in Installation) variables(command string) []Variable {
 	all := []Variable{{command, in.Wrapper}, {"AGY_WRAP_AGY", in.Agy}, {settings.ConfigVariable, in.Config}}
 	if in.Profile != "" {
 		all = append(all, Variable{"AGY_WRAP_PROFILE", in.Profile})
+	}
+	if in.SignIn != "" {
+		all = append(all, Variable{"AGY_WRAP_SIGN_IN", in.SignIn})
 	}
 	return all
 }

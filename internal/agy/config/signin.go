@@ -17,12 +17,33 @@ const (
 	Gateway SignIn = "gateway"
 )
 
+// The variables that choose a way, or that it needs.
+const (
+	KeyVariable         = "GEMINI_API_KEY"
+	CloudVariable       = "AGY_ADC_AUTH"
+	CredentialsVariable = "GOOGLE_APPLICATION_CREDENTIALS"
+	GatewayVariable     = "AGY_LLM_GATEWAY_URL"
+)
+
+// Describe names the way for a sentence.
+func (way SignIn) Describe() string {
+	return map[SignIn]string{Account: "a Google account", Key: "an API key", Cloud: "Google Cloud credentials", Gateway: "a gateway"}[way]
+}
+
+// Provider returns the value of the setting modelProvider that goes with the way.
+func (way SignIn) Provider() string {
+	if way == Key {
+		return "gemini"
+	}
+	return ""
+}
+
 // SignIn returns the way that agy takes with these settings and variables. A key
 // alone chooses nothing: agy ignores it without the setting.
 func (s Settings) SignIn(env environ.Env) SignIn {
-	cloud, _ := strconv.ParseBool(env.Get("AGY_ADC_AUTH"))
+	cloud, _ := strconv.ParseBool(env.Get(CloudVariable))
 	switch {
-	case env.Get("AGY_LLM_GATEWAY_URL") != "":
+	case env.Get(GatewayVariable) != "":
 		return Gateway
 	case s.ModelProvider != nil && *s.ModelProvider == "gemini":
 		return Key

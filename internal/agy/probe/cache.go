@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/safefile"
 )
 
@@ -20,6 +21,8 @@ type Question struct {
 	Args []string
 	// PerAccount keeps an answer for each of agy's data folders.
 	PerAccount bool
+	// PerSignIn keeps one for each way of signing in, too.
+	PerSignIn bool
 	// MaxAge is how long an answer is fresh; 0 is until agy changes.
 	MaxAge time.Duration
 	// BackOff doubles the minute for which a failure is remembered with each
@@ -79,7 +82,7 @@ func (p Prober) Ask(ctx context.Context, q Question) (Answer, error) {
 		}
 	}
 
-	out, err := p.Run(ctx, q.Args...)
+	out, err := p.put(ctx, q)
 	var kept string
 	if err == nil {
 		kept, err = q.Keep(out)
@@ -163,6 +166,13 @@ func (p Prober) file(q Question) string {
 	}
 	if q.PerAccount && p.AppDataDir != "" {
 		scope += "\x00" + p.AppDataDir
+	}
+	if q.PerSignIn {
+		// An account's list keeps the name under which it has always been stored.
+		way, _ := p.SignIn()
+		if way != config.Account {
+			scope += "\x00\x00" + string(way)
+		}
 	}
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(scope))

@@ -11,6 +11,7 @@ import (
 
 	"agy-wrap/effort"
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
 )
 
@@ -26,6 +27,8 @@ type Prober struct {
 	GeminiDir, AppDataDir string
 	// SavedSettings is the path of agy's settings.json, or "".
 	SavedSettings string
+	// Way, if not nil, answers [Prober.SignIn]. It is called only when that matters.
+	Way func() (way config.SignIn, overrides bool)
 	// Dir is where agy runs, or "" for the working directory.
 	Dir string
 	// Offline reads the cache, and runs and writes nothing.
@@ -114,7 +117,7 @@ type List struct {
 
 func modelsQuestion() Question {
 	return Question{
-		Name: "models", Args: []string{"models"}, PerAccount: true, MaxAge: 6 * time.Hour, BackOff: true,
+		Name: "models", Args: []string{"models"}, PerAccount: true, PerSignIn: true, MaxAge: 6 * time.Hour, BackOff: true,
 		Keep: func(out Output) (string, error) {
 			models, err := effort.ParseModels(out.Stdout)
 			var rows strings.Builder
@@ -164,6 +167,10 @@ func (p Prober) Agy() effort.Agy {
 	return effort.Agy{
 		CachedModels: func() ([]effort.Model, bool) {
 			list := p.CachedModels()
+			// The built-in table is an account's, and must not lower a level that a key has.
+			if way, _ := p.SignIn(); way == config.Key && !list.Fresh {
+				list, _ = p.Models()
+			}
 			return list.Models, list.Fresh
 		},
 		ProbeModels: func() []effort.Model {

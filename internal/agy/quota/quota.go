@@ -22,6 +22,9 @@ const maxAge = time.Minute
 // old and refresh is false. If agy fails, the last figures come back marked as
 // stale; it is an error only when there are none.
 func Get(ctx context.Context, p probe.Prober, refresh bool) (Report, error) {
+	if way, overrides := p.SignIn(); overrides {
+		return Report{}, fmt.Errorf("cannot read the quota of %s, since agy is set up to sign in another way", way.Describe())
+	}
 	q := question()
 	if refresh {
 		q = q.Now()

@@ -19,6 +19,8 @@ type Request struct {
 	Self string
 	// Permissions, GeminiDir and AppDataDir are the values of those flags, or "".
 	Permissions, GeminiDir, AppDataDir string
+	// SignIn is what [Host.ChooseSignIn] returned.
+	SignIn string
 	// Agy asks the real agy, unless AgyErr says why there is none. In a dry run it is offline.
 	Agy    probe.Prober
 	AgyErr error
@@ -36,7 +38,7 @@ func (h Host) Choose(req Request, warnf func(format string, args ...any)) (Plugi
 	if req.AgyErr != nil {
 		warnf("turns will fail until agy is found: %v", req.AgyErr)
 	}
-	p := Plugin{Command: req.Self, Permissions: permissions, EnvMode: "google", ExactTools: policy.Proven(h.env.StateDir(), req.Agy)}
+	p := Plugin{Command: req.Self, Permissions: permissions, SignIn: req.SignIn, EnvMode: "google", ExactTools: policy.Proven(h.env.StateDir(), req.Agy)}
 	if req.Settings.Env != "inherit" {
 		p.EnvMode = req.Settings.Env
 	}
@@ -75,6 +77,20 @@ func (h Host) choosePermissions(req Request) (string, error) {
 		return "", fmt.Errorf("--permissions: there is no mode %q; use skip, sandbox, settings or read-only", mode)
 	}
 	return mode, nil
+}
+
+// ChooseSignIn returns the plugin's --sign-in: that of a flag, else that of the installed
+// plugin, else that of a variable. With "", each turn goes by the wrapper's config.
+func (h Host) ChooseSignIn(s *settings.Settings) (string, error) {
+	installed, err := h.Installed()
+	from := s.Origin("sign-in").Source
+	switch {
+	case from < settings.Variable || (from == settings.Variable && installed.SignIn != ""):
+		return installed.SignIn, err
+	case s.ChoosesSignIn():
+		return s.SignIn, err
+	}
+	return "", err
 }
 
 // PermissionsMeaning says what a mode lets a chat do, or "" if there is no such mode.

@@ -46,6 +46,8 @@ type Plugin struct {
 	Env     map[string]string
 	// Permissions and EnvMode are the values of --permissions and --env.
 	Permissions, EnvMode string
+	// SignIn is the value of --sign-in, or "" for no such flag.
+	SignIn string
 	Confinement
 	// ExactTools says that --only-tools works with this agy.
 	ExactTools bool
@@ -67,6 +69,7 @@ type pluginSettings struct {
 	Env         map[string]string `json:"env"`
 	Permissions string            `json:"permissions"`
 	ExactTools  bool              `json:"exactTools"`
+	SignIn      string            `json:"signIn,omitempty"`
 	Confinement
 }
 
@@ -114,7 +117,7 @@ type file struct {
 func (p Plugin) files() []file {
 	s := pluginSettings{
 		Format: format, Command: p.Command, Args: append([]string{}, p.Args...), Env: p.Env,
-		Permissions: p.Permissions, ExactTools: p.ExactTools, Confinement: p.Confinement,
+		Permissions: p.Permissions, ExactTools: p.ExactTools, SignIn: p.SignIn, Confinement: p.Confinement,
 		TurnArgs: []string{
 			"-p", "-", "--env", p.EnvMode, "--permissions", p.Permissions,
 			// After any exit status but 0, OpenClaw would class a failure by words in the model's answer.
@@ -124,6 +127,9 @@ func (p Plugin) files() []file {
 		},
 	}
 	s.TurnArgs = append(s.TurnArgs, p.confinementArgs()...)
+	if p.SignIn != "" {
+		s.TurnArgs = append(s.TurnArgs, "--sign-in", p.SignIn)
+	}
 	ours := []string{Provider}
 	m := manifest{
 		ID: ID, Name: "Antigravity (agy-wrap)", Description: "Runs turns on agy, Google's Antigravity CLI",
@@ -171,6 +177,7 @@ func (p Plugin) stale(dir string) (files []file) {
 type Installed struct {
 	Exists      bool
 	Permissions string
+	SignIn      string
 	Confinement
 }
 
@@ -187,6 +194,7 @@ func (h Host) Installed() (Installed, error) {
 	var s struct {
 		Format      int
 		Permissions string
+		SignIn      string
 		Confinement
 	}
 	err = json.Unmarshal(data, &s)
@@ -196,7 +204,7 @@ func (h Host) Installed() (Installed, error) {
 	case err != nil || s.Format != format || s.Permissions == "":
 		return Installed{}, fmt.Errorf("%s is damaged; delete it and run this again, with --permissions if you had chosen any", path)
 	}
-	return Installed{Exists: true, Permissions: s.Permissions, Confinement: s.Confinement}, nil
+	return Installed{Exists: true, Permissions: s.Permissions, SignIn: s.SignIn, Confinement: s.Confinement}, nil
 }
 
 // removeFiles leaves the folder if someone has put other files in it.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/turn"
 )
 
@@ -21,6 +22,8 @@ type Options struct {
 	// Model is the one to name if agy names none.
 	Model  string
 	OpenAI OpenAI
+	// SignIn is the way for which gemini words a failure to sign in.
+	SignIn config.SignIn
 }
 
 // StreamsText reports whether the model's text reaches the caller as it comes.
@@ -54,7 +57,7 @@ const unknownModel = "agy"
 func New(o Options, stdout, stderr *Writer) Dialect {
 	switch {
 	case o.Name == "gemini":
-		return &geminiDialect{out: stdout, schema: o.Schema, model: cmp.Or(o.Model, unknownModel)}
+		return &geminiDialect{out: stdout, schema: o.Schema, signIn: o.SignIn, model: cmp.Or(o.Model, unknownModel)}
 	case o.Name == "openai":
 		return newOpenAIDialect(o, stdout, stderr)
 	case o.Format == "stream-json":

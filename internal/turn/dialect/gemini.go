@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
 	"agy-wrap/internal/turn"
@@ -37,6 +38,7 @@ type geminiDialect struct {
 	out            *Writer
 	schema         bool
 	session, model string
+	signIn         config.SignIn
 	geminiTurn
 }
 
@@ -282,7 +284,7 @@ func (d *geminiDialect) Finish(o *turn.Outcome) {
 	wrap.Reply = text.Head(wrap.Reply, geminiReplyBytes)
 	e := geminiEvent{Type: "result", SessionID: o.Conversation, Status: "success", Stats: stats, Wrap: &wrap}
 	if o.Verdict != turn.OK {
-		e.Status, e.Error = "error", &geminiError{o.Verdict.String(), hostWording(wrap.Judgement)}
+		e.Status, e.Error = "error", &geminiError{o.Verdict.String(), hostWording(wrap.Judgement, d.signIn)}
 	}
 	d.write(e, nil)
 	d.geminiTurn = geminiTurn{}
@@ -291,7 +293,7 @@ func (d *geminiDialect) Finish(o *turn.Outcome) {
 // hostWording words a failure for hosts that class it by its text. agy's own
 // words would mislead them ("upgrade your subscription" is no billing error),
 // so for these classes they go only to wrap.reason and stderr.
-func hostWording(j turn.Judgement) string {
+func hostWording(j turn.Judgement, signIn config.SignIn) string {
 	switch j.Verdict {
 	case turn.Quota:
 		message := "rate limit: agy's quota is used up (RESOURCE_EXHAUSTED)"
@@ -300,10 +302,7 @@ func hostWording(j turn.Judgement) string {
 		}
 		return message
 	case turn.Auth:
-		if j.Cause == turn.CauseTerms {
-			return "authentication failed: Google has blocked this account under its terms"
-		}
-		return "authentication required: run agy by hand to sign in"
+		return authWording(j, signIn)
 	case turn.Billing:
 		return "insufficient credits: the account's balance is too low"
 	case turn.Context:
@@ -325,4 +324,18 @@ func hostWording(j turn.Judgement) string {
 	default:
 		return "agy failed: " + j.Reason
 	}
+}
+
+func authWording(j turn.Judgement, signIn config.SignIn) string {
+	switch {
+	case j.Cause == turn.CauseTerms:
+		return "authentication failed: Google has blocked this account under its terms"
+	case signIn == config.Key:
+		return "authentication failed: check the API key in " + config.KeyVariable
+	case signIn == config.Cloud:
+		return "authentication failed: renew the Google Cloud default credentials"
+	case signIn == config.Gateway:
+		return "authentication failed: check the AGY_LLM_GATEWAY_ variables"
+	}
+	return "authentication required: run agy by hand to sign in"
 }
