@@ -100,10 +100,9 @@ type Filter struct {
 func (f Filter) Apply(env environ.Env) (kept environ.Env, removed []string) {
 	adc := env.Get("AGY_ADC_AUTH")
 	usesADC := adc != "" && !listed(" 0 f false n no off ", strings.ToLower(adc))
-	usesGateway := env.Get(config.GatewayVariable) != ""
 	kept = make(environ.Env, 0, len(env))
 	for _, entry := range env {
-		if name := environ.Name(entry); f.passes(name, usesADC) || (usesGateway && strings.HasPrefix(name, "AGY_LLM_GATEWAY_")) {
+		if name := environ.Name(entry); f.passes(name, usesADC) {
 			kept = append(kept, entry)
 		} else {
 			removed = append(removed, name)

@@ -90,8 +90,8 @@ func checkAction(req Request, rule string) error {
 
 // takesUnsandboxed is false wherever the account may be a personal one that has no such action.
 func takesUnsandboxed(req Request) bool {
-	effective, _ := req.Config.Effective() // Settings that cannot be read choose no key.
-	return effective.SignIn(req.AgyEnv) != config.Account || req.Agy.Version().Lacks(agy.AccountsLackUnsandboxed)
+	way, _ := SignIn(req.Settings, req.AgyEnv, req.Config)
+	return way != config.Account || req.Agy.Version().Lacks(agy.AccountsLackUnsandboxed)
 }
 
 // checkRelayed refuses a deny rule that the wrapper must apply for agy, and cannot read.

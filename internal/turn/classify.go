@@ -17,7 +17,7 @@ const (
 		`|\b(insufficient|out of|no more)\b[^.]*\b(credits?|balance|funds)\b|\b(billing|spend(ing)?) (cap|limit)`
 	termsBlock = `terms of service`
 	signedOut  = `authentication (required|expired|failed|timed out)|api key (not valid|expired)|please sign in|not logged in` +
-		`|error getting token source|unauthenticated|verify your account|account is not eligible|` + termsBlock
+		`|error getting token source|unauthenticated|verify your account|account is not eligible|api_key .*is not set|` + termsBlock
 	quotaSpent = `quota (reached|exceeded|exhausted)|(exceeded|exhausted) your (current |daily )?(quota|capacity)` +
 		`|resource_exhausted|too many requests|rate limit`
 	contextFull = `max[_ ]trajectory[_ ]tokens|context length|prompt is too long|exceeds the maximum number of tokens`

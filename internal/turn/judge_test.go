@@ -88,6 +88,7 @@ func TestVerdicts(t *testing.T) {
 		"killed background tasks":   {factsOf(0, "input answer", success(answer), "terminating 1 background task(s) on exit"), Incomplete},
 		"no result":                 {factsOf(0, "input answer", nil, ""), Incomplete},
 		"a sign-in prompt":          {factsOf(0, "", nil, "Authentication required. Please visit the URL"), Auth},
+		"a key that is missing":     {factsOf(0, "", nil, "modelProvider is set, but the GEMINI_API_KEY environment variable is not set."), Auth},
 		"a report alone":            {factsOf(0, "", nil, `AGY_ERROR: {"short_error":"odd","retryable":true}`), Transient},
 		"a 400 called retryable":    {factsOf(0, "", nil, `AGY_ERROR: {"short_error":"odd","retryable":true,"error_code":400,"code_kind":"http"}`), Error},
 		"a code without words":      {factsOf(0, "input fault", failure("", "odd"), `AGY_ERROR: {"error_code":503,"code_kind":"http"}`), Transient},

@@ -60,6 +60,8 @@ func (m *stderrFacts) read(line string) {
 		m.signIn = true
 	case strings.HasPrefix(lower, "error:"):
 		m.errorLine = strings.TrimSpace(line[len("error:"):])
+	case strings.Contains(line, "GEMINI_API_KEY environment variable is not set"):
+		m.errorLine = line
 	case strings.HasPrefix(lower, "flag") || strings.HasPrefix(lower, "invalid value") || strings.HasPrefix(lower, "authentication"):
 		m.errorLine = cmp.Or(m.errorLine, line)
 	case strings.Contains(lower, "no output produced") && strings.Contains(lower, "auto-denied"):
