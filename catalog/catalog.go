@@ -28,6 +28,9 @@ type Catalog struct {
 	// RawPrompts makes [Catalog.Read] and [Catalog.Follow] give each prompt as agy
 	// stored it, with the blocks of the wrapper and the host.
 	RawPrompts bool
+	// ContextLimit, unless it is 0, replaces the stored limit in [Catalog.Status]
+	// and [Catalog.Window].
+	ContextLimit int64
 }
 
 func (c Catalog) warn(errs ...error) {

@@ -153,6 +153,7 @@ func TestWindow(t *testing.T) {
 			conversation := must(Open(f.Root, "c"))
 			defer conversation.Close()
 			equal(t, must(conversation.Window()), c.want)
+			equal(t, must(f.Window("c")), c.want)
 		})
 	}
 }

@@ -17,6 +17,8 @@ type Status struct {
 	ContextTokens *int64 `json:"context_tokens"`
 	// ContextLimit is the size that agy compacts to stay under.
 	ContextLimit *int64 `json:"context_limit"`
+	// ContextLimitGiven says that this is [Catalog.ContextLimit], and not agy's own.
+	ContextLimitGiven bool `json:"context_limit_given,omitempty"`
 	// Headroom is what is left of the limit.
 	Headroom *int64 `json:"headroom"`
 	// Usage sums the calls, without those that a fork inherited from a
@@ -33,7 +35,7 @@ type Status struct {
 type Compaction struct {
 	Index int       `json:"index"`
 	Time  time.Time `json:"time,omitzero"`
-	// Manual is set when it directly follows the user's /compact.
+	// Manual is set for the first one in a turn of /compact. The model takes steps before it.
 	Manual bool `json:"manual"`
 	// Before and After are the sizes of the requests on either side.
 	Before *int64 `json:"before_tokens"`
@@ -41,7 +43,16 @@ type Compaction struct {
 }
 
 // Status measures the conversation id.
-func (c Catalog) Status(id string) (Status, error) { return one(c, id, (*reader).status) }
+func (c Catalog) Status(id string) (Status, error) {
+	s, err := one(c, id, (*reader).status)
+	if c.ContextLimit > 0 {
+		s.ContextLimit, s.ContextLimitGiven = new(c.ContextLimit), true
+	}
+	if s.ContextLimit != nil && s.ContextTokens != nil {
+		s.Headroom = new(max(*s.ContextLimit-*s.ContextTokens, 0))
+	}
+	return s, err
+}
 
 func (r *reader) status() (s Status, err error) {
 	s.Summary, err = r.summary()
@@ -63,9 +74,6 @@ func (r *reader) status() (s Status, err error) {
 	}
 	limit, err := contextLimit(r.db)
 	s.ContextLimit = known(limit)
-	if s.ContextLimit != nil && s.ContextTokens != nil {
-		s.Headroom = new(max(limit-*s.ContextTokens, 0))
-	}
 	return s, err
 }
 
@@ -79,7 +87,6 @@ func (s *Status) trace(steps []step) {
 			rest, ok := strings.CutPrefix(strings.TrimSpace(strip.UserText(step.text)), "/compact")
 			asked = ok && (rest == "" || rest[0] <= ' ')
 		case RoleAssistant:
-			asked = false
 			if size := step.context(); size > 0 {
 				s.Growth, s.ContextTokens = append(s.Growth, size), &size
 			}

@@ -39,7 +39,13 @@ func hasTranscript(root, id string) bool {
 // lines are skipped and make one error. A last line that only lacks its end is
 // not bad: agy is still writing it.
 func eachLine(path string, parse func([]byte) error) error {
-	if _, err := regular(path); errors.Is(err, fs.ErrNotExist) {
+	return eachLastLine(path, math.MaxInt64, parse)
+}
+
+// eachLastLine is [eachLine] for the last tailBytes of the file.
+func eachLastLine(path string, tailBytes int64, parse func([]byte) error) error {
+	info, err := regular(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
@@ -49,6 +55,9 @@ func eachLine(path string, parse func([]byte) error) error {
 		return err
 	}
 	defer f.Close()
+	if _, err := f.Seek(max(info.Size()-tailBytes, 0), io.SeekStart); err != nil {
+		return err
+	}
 	return parseLines(path, f, parse)
 }
 
@@ -296,9 +305,14 @@ func (b *branch) add(s step) {
 // transcriptSteps returns a conversation as its transcripts have it. Either may
 // lack lines that the other has.
 func transcriptSteps(root, id string) (steps []step, warnings []error) {
+	return transcriptTail(root, id, math.MaxInt64)
+}
+
+// transcriptTail is [transcriptSteps] for the last tailBytes of each transcript.
+func transcriptTail(root, id string, tailBytes int64) (steps []step, warnings []error) {
 	var full, short branch
 	for i, b := range [...]*branch{&full, &short} {
-		err := eachLine(transcriptPaths(root, id)[i], func(data []byte) error {
+		err := eachLastLine(transcriptPaths(root, id)[i], tailBytes, func(data []byte) error {
 			s, err := parseLine(data, b == &short)
 			if err == nil {
 				b.add(s)

@@ -126,7 +126,7 @@ func (r *reader) calls() (calls []Call, err error) {
 	if empty {
 		steps = r.transcript()
 	} else {
-		models, err = r.models()
+		models, err = readModels(r.db, "")
 		if err != nil {
 			return nil, err
 		}
@@ -178,9 +178,10 @@ func (n modelNames) of(s step) model {
 	return m
 }
 
-func (r *reader) models() (modelNames, error) {
+// readModels reads the rows that which, the end of a query, chooses.
+func readModels(db *database, which string) (modelNames, error) {
 	names := modelNames{map[int]model{}, map[int64]model{}, map[string]string{}}
-	for row, err := range r.db.rows("SELECT data FROM executor_metadata") {
+	for row, err := range db.rows("SELECT data FROM executor_metadata" + which) {
 		if err != nil {
 			return names, err
 		}
@@ -188,7 +189,7 @@ func (r *reader) models() (modelNames, error) {
 			names.byExecution[execution] = row.message(0).text(10, 1, 28)
 		}
 	}
-	for row, err := range r.db.rows(smallGenerations) {
+	for row, err := range db.rows(smallGenerations + which) {
 		if err != nil {
 			return names, err
 		}
