@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"agy-wrap/internal/agy/quota"
@@ -69,36 +70,78 @@ func (c quotaCmd) Run(a *app) error {
 }
 
 func (a *app) printQuota(report quota.Report, now time.Time) error {
-	const barWidth = 20
 	screen := view.New(a.stdout, a.env)
-	table := tabwriter.NewWriter(screen, 0, 0, 2, ' ', 0)
+	out := bufio.NewWriter(screen)
 	if report.Stale {
-		fmt.Fprintf(table, "Stale: as of %s ago\n", roughly(now.Sub(report.Fetched)))
+		fmt.Fprintf(out, "Stale: as of %s ago\n", roughly(now.Sub(report.Fetched)))
 	}
+	layout := fitQuota(report, now, screen.Width)
 	for _, g := range report.Groups {
-		fmt.Fprintln(table, screen.Paint(view.Bold, text.Line(g.Name)))
+		fmt.Fprintln(out, screen.Paint(view.Bold, screen.Fit(text.Line(g.Name), 0)))
 		for _, w := range g.Windows {
-			state := "unknown"
-			if left, ok := report.Left(w, now); ok {
-				state = fmt.Sprintf("%s %4s left", screen.Paint(quotaColor(left), view.Bar(left, barWidth)), quota.WholePercent(left))
-			} else if w.Disabled {
-				state = "disabled"
-			}
-			if w.Reset != nil {
-				at := w.Reset.Local().Format("Mon 2 Jan 15:04 MST")
-				if w.Reset.After(now) {
-					state += fmt.Sprintf("  resets in %s (%s)", roughly(w.Reset.Sub(now)), at)
-				} else {
-					state += "  reset at " + at
-				}
-			}
-			fmt.Fprintf(table, "  %s\t%s\n", w.Label(), state)
+			fmt.Fprintln(out, layout.line(screen, report, w, now))
 		}
 	}
 	for _, spent := range report.Spent {
-		fmt.Fprintln(table, screen.Paint(view.Red, "Spent:"), spent.Describe(now))
+		const label = "Spent:"
+		lines := screen.Wrap(text.Line(spent.Describe(now)), len(label)+1)
+		fmt.Fprintln(out, screen.Paint(view.Red, label), strings.Join(lines, "\n"+strings.Repeat(" ", len(label)+1)))
 	}
-	return table.Flush()
+	return out.Flush()
+}
+
+// A quotaLayout is how much room the parts of a window's line get.
+type quotaLayout struct {
+	labelWidth, barCells int
+	// withDates adds the date of each reset to the time until it.
+	withDates bool
+}
+
+// fitQuota returns the fullest layout within width, of which 0 is no limit. The
+// bars shrink before the dates go, and no figure is ever cut.
+func fitQuota(report quota.Report, now time.Time, width int) quotaLayout {
+	var windows []quota.Window
+	labelWidth := 0
+	for _, g := range report.Groups {
+		windows = append(windows, g.Windows...)
+	}
+	for _, w := range windows {
+		labelWidth = max(labelWidth, view.Width(w.Label()))
+	}
+	for _, l := range []quotaLayout{{labelWidth, 20, true}, {labelWidth, 10, true}, {labelWidth, 20, false}, {labelWidth, 10, false}} {
+		overflows := func(w quota.Window) bool { return view.Width(l.line(view.Screen{}, report, w, now)) > width }
+		if width == 0 || !slices.ContainsFunc(windows, overflows) {
+			return l
+		}
+	}
+	return quotaLayout{labelWidth: labelWidth}
+}
+
+func (l quotaLayout) line(screen view.Screen, report quota.Report, w quota.Window, now time.Time) string {
+	state := "unknown"
+	left, known := report.Left(w, now)
+	if known {
+		state = fmt.Sprintf("%s %4s left", screen.Paint(quotaColor(left), view.Bar(left, l.barCells)), quota.WholePercent(left))
+	} else if w.Disabled {
+		state = "disabled"
+	}
+	if w.Reset != nil {
+		state += "  " + l.reset(*w.Reset, now)
+	}
+	return "  " + w.Label() + strings.Repeat(" ", l.labelWidth-view.Width(w.Label())+2) + state
+}
+
+func (l quotaLayout) reset(at, now time.Time) string {
+	date := at.Local().Format("Mon 2 Jan 15:04 MST")
+	switch {
+	case at.After(now) && l.withDates:
+		return fmt.Sprintf("resets in %s (%s)", roughly(at.Sub(now)), date)
+	case at.After(now):
+		return "resets in " + roughly(at.Sub(now))
+	case l.withDates:
+		return "reset at " + date
+	}
+	return "reset " + roughly(now.Sub(at)) + " ago"
 }
 
 func quotaColor(left float64) view.Style {
