@@ -35,7 +35,7 @@ func Exec(c Command) error {
 // ending the process. Ignoring the signal would do too, but agy would inherit that.
 func SurviveBrokenPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
-func catchSignals() <-chan os.Signal {
+func catchSignals() chan os.Signal {
 	SurviveBrokenPipe()
 	signals := make(chan os.Signal, 16)
 	// SIGTSTP is never caught, or Ctrl-Z would stop working.

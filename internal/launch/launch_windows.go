@@ -20,7 +20,7 @@ func Exec(Command) error { return errors.ErrUnsupported }
 // SurviveBrokenPipe has nothing to do: Windows has no SIGPIPE.
 func SurviveBrokenPipe() {}
 
-func catchSignals() <-chan os.Signal {
+func catchSignals() chan os.Signal {
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	return signals

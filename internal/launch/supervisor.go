@@ -2,6 +2,7 @@ package launch
 
 import (
 	"os"
+	"os/signal"
 	"sync"
 	"syscall"
 	"time"
@@ -16,19 +17,29 @@ type Supervisor struct {
 	child       *Child
 	signal      syscall.Signal // the first that asked to stop
 	interrupted chan struct{}
+	// caught brings the signals, and passed is closed after the last of them.
+	caught chan os.Signal
+	passed chan struct{}
 }
 
-// Supervise starts catching signals. Do not exec after it: a caught signal
-// would be lost.
+// Supervise starts catching signals. Do not exec before [Supervisor.Release]: a
+// caught signal would be lost.
 func Supervise() *Supervisor {
-	s := &Supervisor{interrupted: make(chan struct{})}
-	signals := catchSignals()
+	s := &Supervisor{interrupted: make(chan struct{}), caught: catchSignals(), passed: make(chan struct{})}
 	go func() {
-		for sig := range signals {
+		defer close(s.passed)
+		for sig := range s.caught {
 			s.pass(sig.(syscall.Signal))
 		}
 	}()
 	return s
+}
+
+// Release stops catching signals. [Supervisor.Signal] then knows of all that came before.
+func (s *Supervisor) Release() {
+	signal.Stop(s.caught)
+	close(s.caught)
+	<-s.passed
 }
 
 func (s *Supervisor) pass(sig syscall.Signal) {

@@ -40,6 +40,7 @@ func table() [rowCount]row {
 		fallBack, budget, stream  = settings.RecoverStep, settings.BudgetStep, settings.StreamStep
 		permit, toolCap           = settings.PermitStep, settings.CapStep
 		env, guard                = settings.EnvironmentStep, settings.GuardStep
+		compact                   = settings.CompactStep
 	)
 	type steps = []settings.Step
 	return [...]row{
@@ -47,19 +48,19 @@ func table() [rowCount]row {
 		// The guard is a plugin of agy's, which reads the config by itself.
 		offRow: {"a run while the wrapper is off", steps{wrap, guard}, "its arguments go to agy as they are"},
 		oneShotRow: {"a one-shot run",
-			steps{wrap, model, resume, read, rewrite, measure, spill, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard}, "it has only one turn"},
+			steps{wrap, model, resume, read, rewrite, measure, spill, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard, compact}, "it has only one turn"},
 		cappedRow: {"a run under a tool cap",
 			steps{wrap, model, read, rewrite, measure, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard},
 			"the cap starts a fresh agent with none of agy's tools"},
 		answeredRow: {"a command that agy answers itself",
 			steps{wrap, model, resume, read, measure, supervise, retry, toolCap, env}, "no model runs"},
 		commandRow: {"a skill or other slash command",
-			steps{wrap, model, resume, read, measure, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard},
+			steps{wrap, model, resume, read, measure, servers, timeout, supervise, retry, fallBack, budget, permit, toolCap, env, guard, compact},
 			"agy knows one only as the first word of an untouched prompt"},
 		streamRow: {"stream input",
 			steps{wrap, model, resume, servers, supervise, stream, permit, env, guard}, "without stream-turns the wrapper does not read its turns"},
 		fedRow: {"stream input under stream-turns",
-			steps{wrap, model, resume, rewrite, measure, spill, servers, supervise, stream, retry, fallBack, budget, permit, env, guard},
+			steps{wrap, model, resume, rewrite, measure, spill, servers, supervise, stream, retry, fallBack, budget, permit, env, guard, compact},
 			"its turns come as events, and go to one agy"},
 		acpRow: {"acp", steps{wrap, servers, env, guard}, "the client runs the turns, and decides what they may do"},
 		interactiveRow: {"an interactive run",

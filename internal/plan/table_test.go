@@ -62,7 +62,8 @@ func samples() map[string]sample {
 
 		"workspace-code": {"refuse", ""},
 
-		"context-warn": {"10", ""}, "context-urgent": {"90", ""},
+		"context-warn": {"10", ""}, "context-urgent": {"90", ""}, "context-limit": {"125000", ""},
+		"compact-at": {"80", "--conversation " + storedID},
 	}
 }
 
@@ -90,7 +91,7 @@ func newFurnishedWorld(t *testing.T) world {
 	} {
 		writeFile(t, path, content)
 	}
-	if _, err := store.Write(home.Data, store.Options{ID: storedID}, store.User("hi"), store.Reply("Hello.", store.Usage{})); err != nil {
+	if _, err := store.Write(home.Data, store.Options{ID: storedID}, store.User("hi"), store.Reply("Hello.", store.Usage{Input: 250_000})); err != nil {
 		t.Fatal(err)
 	}
 	if err := (session.Store{Dir: w.env.StateDir()}).Bind(session.Ref{Name: "kept"}, session.Target{ID: storedID}); err != nil {
@@ -152,7 +153,7 @@ func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) 
 		return o
 	}
 
-	parts := []any{call.Settings.DryRun, call.Settings.Debug, p.Command.Path, p.Command.Args, p.Command.Writable, p.Supervise, p.Binding}
+	parts := []any{call.Settings.DryRun, call.Settings.Debug, p.Command.Path, p.Command.Args, p.Command.Writable, p.Supervise, p.Binding, p.Compaction.Describe()}
 	for _, entry := range p.Command.Env {
 		switch {
 		case strings.HasPrefix(entry, "AGY_WRAP_CONTEXT_") || strings.HasPrefix(entry, "AGY_WRAP_WORKSPACE_CODE="):
@@ -222,6 +223,9 @@ func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag 
 	}
 	if err := launch.CheckConfinement(); err != nil && (name == "confine" || name == "writable") {
 		t.Skip(err)
+	}
+	if name == "compact-at" && row != cappedRow {
+		w.later = newWorld(t, agy.CompactCommand.Since().String()).later
 	}
 	makesTheRow := (row == offRow && name == "off") || (row == cappedRow && name == "only-tools")
 	line := slices.Concat(strings.Fields(sample.with), commandLines()[row])

@@ -29,6 +29,8 @@ type Plan struct {
 	// must also read agy's events.
 	Supervise bool
 	Watch     *Watch
+	// Compaction is set if agy must compact the conversation first.
+	Compaction *Compaction
 
 	// args and trail are what Command was made of.
 	args  *agy.Args
@@ -62,6 +64,7 @@ func Turn(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
 	if startsModel(spec, in) && spec.home.MCPConfig() != "" {
 		p.EachStart = []effect.Effect{mcp.WaitForDirectRun{File: mcpbridge.File{Path: spec.home.MCPConfig()}}}
 	}
+	p.Compaction = planCompaction(spec, in, p, notes)
 	return p, nil
 }
 

@@ -100,6 +100,8 @@ func (spec Spec) wanting(name string, in prompt.Input, args *agy.Args) string {
 		if spec.Settings.Env == "inherit" {
 			return "without --env, agy gets every variable"
 		}
+	case "compact-at", "context-limit":
+		return spec.contextWanting(name, in, args)
 	case "context-warn", "context-urgent":
 		if _, err := os.Stat(guard.Dir(spec.home.Plugins())); err != nil {
 			return "the context guard is not installed; see agy-wrap setup context-guard"

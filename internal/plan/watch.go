@@ -83,6 +83,7 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, chosen conversation, a
 	if w.Dialect.Format != "text" || w.Dialect.Name != "agy" {
 		w.Turn.Model, w.Turn.Measure = cmp.Or(args.Get("model"), spec.savedModel()), w.Dialect.Name != "openai"
 	}
+	w.Turn.ContextLimit = spec.Settings.ContextLimit
 	w.Dialect.Schema, w.Dialect.Model = w.Turn.Schema, w.Turn.Model
 	if w.Dialect.Name == "gemini" {
 		w.Dialect.SignIn, _ = spec.SignIn()

@@ -177,9 +177,9 @@ func (f *follower) beforeRestart(ctx context.Context) error {
 	}
 }
 
-func (f *follower) spentUntil(pool string) time.Time {
-	signIn, _ := f.spec.PoolOf("")
-	return f.spec.SpentPools().Until(signIn, pool)
+func (j *Job) spentUntil(pool string) time.Time {
+	signIn, _ := j.spec.PoolOf("")
+	return j.spec.SpentPools().Until(signIn, pool)
 }
 
 // notePool lets other runs know what an attempt that began then has shown of its quota.

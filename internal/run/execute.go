@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 	"time"
 
 	"agy-wrap/internal/agy"
@@ -16,9 +17,12 @@ import (
 // Execute carries the job out on this process's own streams, and returns the status
 // to end with. Where the plan allows, it becomes agy and does not return.
 func (j *Job) Execute(ctx context.Context, stdout, stderr io.Writer) (launch.Status, error) {
-	applied, err := j.begin(ctx)
+	applied, err := j.begin(ctx, stderr)
 	defer applied.End()
+	sig, interrupted := errors.AsType[interruption](err)
 	switch {
+	case interrupted:
+		return launch.Status{Signal: syscall.Signal(sig)}, nil
 	case err != nil:
 		return launch.Status{}, err
 	case !j.plan.Supervise:
@@ -46,7 +50,7 @@ func (j *Job) Ask(ctx context.Context, watch func(*agy.Step) error) (*turn.Outco
 	if j.plan.Watch == nil {
 		return nil, errors.New("the run is no checked turn")
 	}
-	applied, err := j.begin(ctx)
+	applied, err := j.begin(ctx, nil)
 	defer applied.End()
 	if err != nil {
 		return nil, err

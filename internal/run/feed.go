@@ -100,6 +100,10 @@ func (f *follower) runFed(ctx context.Context, line agy.Input) (*turn.Outcome, e
 	if err != nil {
 		return nil, err
 	}
+	p, instead, err := f.compactFed(ctx, p, in)
+	if instead != nil || err != nil {
+		return instead, err
+	}
 	applied := &effect.Run{Env: f.plan.Command.Env, Warn: f.out.Warn}
 	defer applied.End()
 	if err := apply(ctx, p.Effects, applied); err != nil {

@@ -78,6 +78,7 @@ func (f *follower) followProcess(ctx context.Context) error {
 // finish gives the caller an outcome, if there is one.
 func (f *follower) finish(o *turn.Outcome) {
 	if o != nil {
+		f.compactions.report(o)
 		f.out.Finish(o)
 		f.summary.Add(o)
 	}

@@ -30,6 +30,9 @@ type Job struct {
 	changes []note.Change
 	warn    func(message string)
 	claims  claims
+
+	planWarnings []string
+	compactions  compactions
 }
 
 // Prepare plans a run. warn is told of each convenience that fails, then and later.
@@ -37,7 +40,7 @@ func Prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, warn func
 	job := &Job{warn: warn, later: new(probe.Later)}
 	var notes note.List
 	err := job.prepare(ctx, in, stdin, &notes)
-	job.changes = notes.Changes
+	job.changes, job.planWarnings = notes.Changes, notes.Warnings
 	for _, warning := range notes.Warnings {
 		warn(warning)
 	}
@@ -105,9 +108,12 @@ func (j *Job) planOnce(ctx context.Context, call plan.Call, notes *note.List) (p
 func (j *Job) Close() { j.claims.release() }
 
 // begin applies the plan's effects. The caller must end the run that it returns,
-// even beside an error.
-func (j *Job) begin(ctx context.Context) (*effect.Run, error) {
+// even beside an error. stderr is as for [Job.compactFirst].
+func (j *Job) begin(ctx context.Context, stderr io.Writer) (*effect.Run, error) {
 	applied := &effect.Run{Env: j.plan.Command.Env, Warn: j.warn}
+	if err := j.compactFirst(ctx, applied, stderr); err != nil {
+		return applied, err
+	}
 	err := apply(ctx, j.effects(), applied)
 	j.plan.Command.Env = applied.Env
 	return applied, err

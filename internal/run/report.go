@@ -35,6 +35,7 @@ func (j *Job) Report(withPrompt bool) Report {
 	for _, e := range j.effects() {
 		effects = append(effects, e.Describe())
 	}
+	effects = append(effects, j.plan.Compaction.Describe())
 	if j.plan.Binding != nil {
 		effects = append(effects, note.Change{What: "store the new conversation's id in " + j.plan.Binding.Store.Dir, Why: "the caller will go on using its own name or id"})
 	}

@@ -217,7 +217,7 @@ func (s *Settings) ForNested(env environ.Env) environ.Env {
 			kept = append(kept, *s.find(name))
 		}
 	}
-	for _, name := range []string{"context-warn", "context-urgent"} {
+	for _, name := range []string{"context-warn", "context-urgent", "context-limit"} {
 		// Under the config's own profile, the hook could find other levels than this run's.
 		if s.Origin(name).Source > File || (s.Origin("profile").Source > File && s.File != "") {
 			kept = append(kept, *s.find(name))

@@ -64,7 +64,8 @@ type Settings struct {
 	// WorkspaceCode is "" where the run's restrictions decide.
 	WorkspaceCode string
 
-	ContextWarn, ContextUrgent int64 // percent
+	ContextWarn, ContextUrgent, CompactAt int64 // percent
+	ContextLimit                          int64 // tokens
 
 	Aliases map[string]string
 	Prices  map[string]Price

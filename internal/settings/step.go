@@ -40,6 +40,8 @@ const (
 	EnvironmentStep Step = "environment"
 	// GuardStep tells the context guard its levels.
 	GuardStep Step = "guard"
+	// CompactStep has agy compact the conversation before a turn.
+	CompactStep Step = "compact"
 )
 
 // Asks reports whether the setting was given a value that asks for something. A

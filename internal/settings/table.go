@@ -87,5 +87,7 @@ func (s *Settings) declare() []Setting {
 	group = "Context guard"
 	add(GuardStep, "context-warn", "PERCENT", "68", "Warn from this share of the context limit", &number{&s.ContextWarn, 1, 100})
 	add(GuardStep, "context-urgent", "PERCENT", "84", "Be urgent from this share", &number{&s.ContextUrgent, 1, 100})
+	add(GuardStep, "context-limit", "N", "the stored one", "The tokens at which agy compacts", &number{&s.ContextLimit, 0, 100_000_000})
+	add(CompactStep, "compact-at", "PERCENT", "off", "Have agy compact before a resumed turn, from this share", &number{&s.CompactAt, 0, 100})
 	return table
 }

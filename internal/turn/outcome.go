@@ -23,7 +23,8 @@ type Wrap struct {
 	Cost *float64 `json:"cost,omitempty"`
 	// ContextPercent is how full the context is, of the size at which agy compacts.
 	ContextPercent *float64 `json:"context_percent,omitempty"`
-	// Compacted says that agy replaced the history with a summary during the turn.
+	// Compacted says that agy replaced the history with a summary during the turn, or
+	// was made to just before it.
 	Compacted bool `json:"compacted,omitempty"`
 }
 

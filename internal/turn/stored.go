@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strings"
@@ -102,8 +103,13 @@ func (p *process) measure(w *Wrap) {
 	}
 	defer c.Close()
 	window, err := c.Window()
+	window.Limit = cmp.Or(p.ContextLimit, window.Limit)
 	if err == nil && window.Tokens > 0 && window.Limit > 0 {
 		w.ContextPercent = new(math.Round(1000*float64(window.Tokens)/float64(window.Limit)) / 10)
+	}
+	// Without a reply in this turn, the stored one is another turn's.
+	if w.Model == "" && p.steps.usage != (agy.Usage{}) {
+		w.Model, _ = c.Model() // What cannot be read stays unknown.
 	}
 	// Older versions also store a checkpoint to give a conversation its title.
 	if w.Compacted {

@@ -36,6 +36,8 @@ type Turn struct {
 	Model string
 	// Measure asks for the fields of [Wrap] that need the conversation's database.
 	Measure bool
+	// ContextLimit, unless it is 0, replaces the stored limit there.
+	ContextLimit int64
 	// Flags are the names to suggest in place of a flag that agy does not know.
 	Flags []string
 

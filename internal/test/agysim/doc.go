@@ -15,6 +15,7 @@
 //	RECORD               the folder to record in
 //	REPLY                the model's answer
 //	SCRIPT               the actions of every turn
+//	BEFORE_COMPACT       the actions with which /compact begins
 //	SERVICE              a file of lines "WHEN: ACTIONS". The first that fits is a turn's script:
 //	                     WHEN is "next", which is used up, the start of a model's id, or "5%"
 //	START                signin-prompt, signed-out, offline, terms, unavailable, hang or

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -60,6 +61,11 @@ func (s *session) answerSlash(ctx context.Context, name string) error {
 
 // compactOnRequest has the model read its transcript, and then stores the summary.
 func (t *turn) compactOnRequest() error {
+	for _, action := range splitActions(t.knobs.get("BEFORE_COMPACT")) {
+		if err := errors.Join(t.act(action), context.Cause(t.ctx)); err != nil {
+			return err
+		}
+	}
 	args := jsonLine(map[string]string{"AbsolutePath": store.TranscriptPath(t.dataDir(), t.conversation.ID)})
 	if err := t.startTool(store.Call{Name: "view_file", Args: strings.TrimSpace(string(args))}); err != nil {
 		return err
