@@ -37,6 +37,9 @@ func FindHome(env environ.Env, args *Args) Home {
 	return h
 }
 
+// Desktop returns the desktop app's counterpart of Data.
+func (h Home) Desktop() string { return under(h.Gemini, "antigravity") }
+
 // GeminiDir returns the value of --gemini_dir, or of the flag --gemini-dir that
 // the subcommand acp has for it, or "".
 func GeminiDir(args *Args) string {

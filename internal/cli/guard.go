@@ -65,7 +65,7 @@ func (c setupGuardCmd) plan(a *app, dir string) (guard.Change, error) {
 	if err != nil {
 		return guard.Change{}, err
 	}
-	return guard.PlanInstall(dir, a.self, flags)
+	return guard.PlanInstall(dir, a.self, flags), nil
 }
 
 // guardHook answers agy before a model call. Whatever goes wrong, it says {}
@@ -74,7 +74,7 @@ func (a *app) guardHook([]string) int {
 	var reply guard.Reply
 	s, err := a.settings()
 	if err == nil {
-		reply, err = guard.Answer(os.Stdin, a.home().Data, guard.Levels{Warn: s.ContextWarn, Urgent: s.ContextUrgent})
+		reply, err = guard.Answer(os.Stdin, a.home(), guard.Levels{Warn: s.ContextWarn, Urgent: s.ContextUrgent}, s.ContextLimit)
 	}
 	if err != nil && s.Debug {
 		a.warnf("context guard: %v", err)

@@ -3,8 +3,10 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strconv"
 	"time"
@@ -12,34 +14,83 @@ import (
 	"agy-wrap/catalog"
 	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/policy/guard"
+	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )
 
-type sessionsStatusCmd struct{ conversationArg }
-
-func (c sessionsStatusCmd) Run(a *app, sessions *sessionsCmd) error {
-	return sessions.browseOne(a, c.Conversation, func(b *browser, id string) error {
-		status, err := b.catalog.Status(id)
-		if err != nil {
-			return err
-		} else if b.json {
-			return b.printJSON(status)
-		}
-		s, err := a.settings()
-		if err != nil { // They only colour the gauge.
-			a.warnf("%v", err)
-		}
-		out := bufio.NewWriter(b.stdout)
-		b.heading(out, status.Summary)
-		b.measures(out, status, guard.Levels{Warn: s.ContextWarn, Urgent: s.ContextUrgent})
-		if err := out.Flush(); err != nil || len(status.Compactions) == 0 {
-			return err
-		}
-		return b.compactions(status.Compactions)
-	})
+type sessionsStatusCmd struct {
+	conversationArg
+	All   bool `help:"Show the recent conversations, a line each."`
+	Limit int  `short:"n" default:"10" help:"How many to show under --all; 0 is all."`
 }
 
-func (b *browser) measures(w io.Writer, s catalog.Status, levels guard.Levels) {
+func (c sessionsStatusCmd) Run(a *app, sessions *sessionsCmd) error {
+	s, err := a.settings()
+	if err != nil { // What agy stored can be shown without them.
+		a.warnf("%v", err)
+	}
+	if c.All {
+		return c.showAll(a, sessions, s)
+	}
+	show := func(b *browser, id string) error { return b.status(id, s) }
+	err = sessions.browseOne(a, c.Conversation, show)
+	desktop := desktopFolder(a, sessions)
+	if desktop == "" || !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	inDesktop := *sessions
+	inDesktop.Root = desktop
+	if err := inDesktop.browseOne(a, c.Conversation, show); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return err
+}
+
+// desktopFolder returns the desktop app's data folder if status is to look there too, or "".
+func desktopFolder(a *app, sessions *sessionsCmd) string {
+	home := a.home()
+	if sessions.Root != "" || !isFolder(home.Desktop()) || safefile.Same(home.Desktop(), home.Data) {
+		return ""
+	}
+	return home.Desktop()
+}
+
+func (b *browser) status(id string, s *settings.Settings) error {
+	b.catalog.ContextLimit = s.ContextLimit
+	status, err := b.catalog.Status(id)
+	if err != nil {
+		return err
+	} else if b.json {
+		return b.printJSON(status)
+	}
+	out := bufio.NewWriter(b.stdout)
+	b.heading(out, status.Summary)
+	b.measures(out, status, s)
+	if err := out.Flush(); err != nil || len(status.Compactions) == 0 {
+		return err
+	}
+	return b.compactions(status.Compactions)
+}
+
+// contextColor goes by the context guard's levels.
+func contextColor(tokens, limit int64, s *settings.Settings) view.Style {
+	warn, urgent := guard.Levels{Warn: s.ContextWarn, Urgent: s.ContextUrgent}.Reached(tokens, limit)
+	switch {
+	case urgent:
+		return view.Red
+	case warn:
+		return view.Yellow
+	}
+	return view.Green
+}
+
+// justCompacted reports whether the context is unknown only until the next reply.
+func justCompacted(s catalog.Status) bool {
+	return s.ContextTokens == nil && len(s.Compactions) > 0 && len(s.Growth) > 0
+}
+
+func (b *browser) measures(w io.Writer, s catalog.Status, config *settings.Settings) {
 	const margin = 13
 	// line writes a label, a drawing and words, which take a line of their own
 	// where they do not fit beside it.
@@ -59,7 +110,13 @@ func (b *browser) measures(w io.Writer, s catalog.Status, levels guard.Levels) {
 			label = ""
 		}
 	}
-	cells := min(max(cmp.Or(b.screen.Width, 80)-margin, 1), 30)
+	// The gauge shrinks to keep its figures beside it, as long as it stays legible.
+	const figures, fewestCells, mostCells = len(" 100%, 256,000 of 256,000 tokens"), 15, 30
+	room := cmp.Or(b.screen.Width, 80) - margin
+	cells := min(max(room, 1), mostCells)
+	if room-figures >= fewestCells {
+		cells = min(room-figures, mostCells)
+	}
 
 	fmt.Fprintln(w)
 	line("Size", "", "", view.Bytes(s.Bytes)+", "+view.Counted(s.Steps, "step"))
@@ -70,18 +127,15 @@ func (b *browser) measures(w io.Writer, s catalog.Status, levels guard.Levels) {
 	tokens, limit := s.ContextTokens, s.ContextLimit
 	switch {
 	case tokens != nil && limit != nil:
-		style := view.Green
-		if warn, urgent := levels.Reached(*tokens, *limit); urgent {
-			style = view.Red
-		} else if warn {
-			style = view.Yellow
-		}
-		line("Context", view.Bar(float64(*tokens)/float64(*limit), cells), style,
+		line("Context", view.Bar(float64(*tokens)/float64(*limit), cells), contextColor(*tokens, *limit, config),
 			fmt.Sprintf("%d%%, %s of %s tokens", *tokens*100 / *limit, view.Count(*tokens), view.Count(*limit)))
+		if s.ContextLimitGiven {
+			line("Limit", "", "", "set by context-limit, not read from agy")
+		}
 		line("Headroom", "", "", view.Count(*s.Headroom)+" tokens")
 	case tokens != nil:
-		line("Context", "", "", view.Count(*tokens)+" tokens; no limit is stored")
-	case len(s.Compactions) > 0 && len(s.Growth) > 0:
+		line("Context", "", "", view.Count(*tokens)+" tokens; no limit is stored, and context-limit gives none")
+	case justCompacted(s):
 		line("Context", "", "", "compacted; unknown until the next reply")
 	default:
 		line("Context", "", "", "unknown")
@@ -103,20 +157,27 @@ func (b *browser) measures(w io.Writer, s catalog.Status, levels guard.Levels) {
 	line("Compactions", "", "", strconv.Itoa(len(s.Compactions)))
 }
 
-func (b *browser) compactions(list []catalog.Compaction) error {
-	size := func(tokens *int64) string {
-		if tokens == nil {
-			return "unknown"
-		}
-		return view.Count(*tokens)
+// countOr writes a figure, or unknown if agy did not store it.
+func countOr(n *int64, unknown string) string {
+	if n == nil {
+		return unknown
 	}
+	return view.Count(*n)
+}
+
+func compactionKind(c catalog.Compaction) string {
+	if c.Manual {
+		return "manual"
+	}
+	return "automatic"
+}
+
+func (b *browser) compactions(list []catalog.Compaction) error {
 	rows := make([][]string, len(list))
 	for i, c := range list {
-		kind := "automatic"
-		if c.Manual {
-			kind = "manual"
+		rows[i] = []string{
+			strconv.Itoa(c.Index), c.Time.Local().Format(time.DateTime), compactionKind(c), countOr(c.Before, "unknown"), countOr(c.After, "unknown"),
 		}
-		rows[i] = []string{strconv.Itoa(c.Index), c.Time.Local().Format(time.DateTime), kind, size(c.Before), size(c.After)}
 	}
 	fmt.Fprintln(b.stdout)
 	return b.screen.Table([]view.Column{

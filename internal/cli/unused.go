@@ -50,7 +50,7 @@ func (c commandLine) uses(flag string, isSetting bool) bool {
 	case "doctor":
 		return isSetting || findsData || is("settings", "dangerously-skip-permissions") || (is("model") && c.own["live"] != nil)
 	case "serve": // A delegation is a run, always checked and never stripped.
-		return asksAgy || (c.delegates() && !is("check", "strip"))
+		return asksAgy || is("context-limit") || (c.delegates() && !is("check", "strip"))
 	case "families", "quota":
 		return asksAgy
 	case "setup openclaw":
@@ -64,7 +64,7 @@ func (c commandLine) uses(flag string, isSetting bool) bool {
 	case "sessions reset", "sessions restore", "sessions usage":
 		return readsData || is("profile")
 	case "sessions status":
-		return readsData || (setsLevel && c.own["json"] == nil)
+		return readsData || is("profile", "context-limit") || (setsLevel && c.own["json"] == nil)
 	}
 	return readsData && strings.HasPrefix(c.name, "sessions ")
 }
@@ -89,6 +89,7 @@ func (c commandLine) idleOwnFlags() (idle []string) {
 	add("sign-in", c.own["remove"] != nil)
 	add("format", c.own["remove"] != nil && c.own["json"] == nil)
 	add("format", c.own["json"] != nil && (c.name == "setup hermes" || c.name == "setup pi"))
+	add("limit", c.name == "sessions status" && c.own["all"] == nil)
 	add("root", c.name == "sessions forget")
 	return idle
 }

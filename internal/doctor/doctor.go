@@ -76,6 +76,7 @@ func (e Exam) Run(ctx context.Context) Report {
 		named("flags", e.flags(said)...),
 		named("confine", e.confinement()...),
 		named("mcp", e.mcp(ctx)...),
+		named("guard", e.guard(said)...),
 		named("conversations", e.conversations(ctx)),
 		named("leftovers", e.leftovers()...),
 	)}

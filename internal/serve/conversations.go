@@ -221,7 +221,9 @@ func (s *server) status(ctx context.Context, p *progress, in conversationInput) 
 	if err != nil {
 		return catalog.Status{}, err
 	}
-	status, err := s.catalog(p).Status(id)
+	all := s.catalog(p)
+	all.ContextLimit = s.Settings.ContextLimit
+	status, err := all.Status(id)
 	status.Growth = status.Growth[max(len(status.Growth)-latest, 0):]
 	status.Compactions = status.Compactions[max(len(status.Compactions)-latest, 0):]
 	return status, err

@@ -12,6 +12,8 @@ import (
 type Column struct {
 	Title string
 	Style Style
+	// Styles, if set, has a style for each row in place of Style.
+	Styles []Style
 	// Right aligns numbers.
 	Right bool
 	// Min, if set, lets cells be clipped down to that width.
@@ -58,6 +60,8 @@ func (s Screen) Table(columns []Column, rows [][]string) error {
 			}
 			if r == 0 {
 				c.Style = Bold
+			} else if c.Styles != nil {
+				c.Style = c.Styles[r-1]
 			}
 			cells = append(cells, s.cell(c, row[i], widths[i]))
 		}

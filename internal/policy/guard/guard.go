@@ -1,5 +1,5 @@
 // Package guard is the agy plugin that warns before a conversation is
-// compacted: its hook, and its installation.
+// compacted: its hook, its skill, and its installation.
 package guard
 
 import (
@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/cli/view"
 )
 
@@ -37,10 +39,11 @@ type request struct {
 // largestRequest leaves room for the user's whole prompt, which agy sends along.
 const largestRequest = 64 << 20
 
-// Answer replies to one call of the hook. It keeps no state: the database says
-// how full the context is, and so a compaction resets the guard. defaultRoot
-// serves when the request does not show where the conversation is stored.
-func Answer(stdin io.Reader, defaultRoot string, levels Levels) (Reply, error) {
+// Answer replies to one call of the hook. It keeps no state: agy's files say how
+// full the context is, and so a compaction resets the guard. home serves when the
+// request does not show where the conversation is stored. limit, unless it is 0,
+// replaces the stored one.
+func Answer(stdin io.Reader, home agy.Home, levels Levels, limit int64) (Reply, error) {
 	var r request
 	if err := json.NewDecoder(io.LimitReader(stdin, largestRequest)).Decode(&r); err != nil {
 		return Reply{}, fmt.Errorf("the hook's input: %w", err)
@@ -48,37 +51,40 @@ func Answer(stdin io.Reader, defaultRoot string, levels Levels) (Reply, error) {
 	if r.Invocation > 1 {
 		return Reply{}, nil
 	}
-	root := r.root(defaultRoot)
-	if root == "" {
-		return Reply{}, errors.New("there is no home folder")
-	}
-	conversation, err := catalog.Open(root, r.ID)
-	if err != nil {
-		return Reply{}, err
-	}
-	defer conversation.Close()
-	window, err := conversation.Window()
+	window, err := r.window(home, limit)
 	// Where agy counts from 0, call 1 is the second of its turn.
 	if err != nil || (r.Invocation == 1 && window.MidTurn) {
 		return Reply{}, err
 	}
-	if message := levels.message(window); message != "" {
+	if message := levels.message(window, limit > 0); message != "" {
 		return Reply{[]injected{{message}}}, nil
 	}
 	return Reply{}, nil
 }
 
-// root looks for the conversation's database above its folder under brain/, so
-// that the guard works for the desktop app and under --gemini_dir as well.
-func (r request) root(fallback string) string {
-	for _, path := range [...]string{r.Transcript, r.Artifacts} {
-		for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
-			if brain := filepath.Dir(path); filepath.Base(path) == r.ID && catalog.Exists(filepath.Dir(brain), r.ID) {
-				return filepath.Dir(brain)
-			}
+// window measures the conversation in the first data folder that has it.
+func (r request) window(home agy.Home, limit int64) (catalog.Window, error) {
+	for _, root := range [...]string{r.rootAbove(r.Transcript), r.rootAbove(r.Artifacts), home.Data, home.Desktop()} {
+		if root == "" {
+			continue
+		}
+		window, err := catalog.Catalog{Root: root, ContextLimit: limit}.Window(r.ID)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return window, err
 		}
 	}
-	return fallback
+	return catalog.Window{}, fmt.Errorf("conversation %.200q is not stored", r.ID)
+}
+
+// rootAbove returns the data folder of a path in brain/ID, or "". Thus the guard
+// works under --gemini_dir as well.
+func (r request) rootAbove(path string) string {
+	for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if filepath.Base(path) == r.ID {
+			return filepath.Dir(filepath.Dir(path))
+		}
+	}
+	return ""
 }
 
 // Reached reports which levels a context of that size has reached.
@@ -89,18 +95,27 @@ func (l Levels) Reached(tokens, limit int64) (warn, urgent bool) {
 	return tokens*100 >= l.Warn*limit, tokens*100 >= l.Urgent*limit
 }
 
-func (l Levels) message(w catalog.Window) string {
-	var level, advice string
+// message returns what to tell the model, or "". limitGiven says that w's limit is
+// the user's, and not agy's own.
+func (l Levels) message(w catalog.Window, limitGiven bool) string {
+	const barCells = 20
+	var level, outlook, advice string
 	warn, urgent := l.Reached(w.Tokens, w.Limit)
 	switch {
 	case urgent:
-		level, advice = "URGENT", "A compaction is close, and will replace the history with a summary. Tell the user so in one line, "+
-			"and suggest /compact or a new conversation. Write down decisions and open work now, and start no large reads."
+		level, outlook = "URGENT", " A compaction is close: run /compact, or start a new conversation."
+		advice = "A compaction will soon replace the history with a summary. Write down decisions and open work now, and start no large reads."
 	case warn:
-		level, advice = "warning", "Tell the user so in one line. Keep tool output short, and leave heavy reading to subagents."
+		level, advice = "warning", "Keep tool output short, and leave heavy reading to subagents."
 	default:
 		return ""
 	}
-	return fmt.Sprintf("Context guard, %s: this conversation is at %d%% of its context limit (%s of %s tokens, %s left). %s",
-		level, w.Tokens*100/w.Limit, view.Count(w.Tokens), view.Count(w.Limit), view.Count(max(w.Limit-w.Tokens, 0)), advice)
+	percent, limit := w.Tokens*100/w.Limit, view.Count(w.Limit)
+	if limitGiven {
+		limit = "a configured " + limit
+	}
+	banner := fmt.Sprintf("> Context `%s` %d%%, %s of %s tokens.%s",
+		view.Bar(float64(w.Tokens)/float64(w.Limit), barCells), percent, view.Count(w.Tokens), limit, outlook)
+	return fmt.Sprintf("Context guard, %s: this conversation is at %d%% of its context limit (%s tokens left). %s Open your reply with this line, as it is:\n%s",
+		level, percent, view.Count(max(w.Limit-w.Tokens, 0)), advice, banner)
 }

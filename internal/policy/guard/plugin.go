@@ -2,14 +2,15 @@ package guard
 
 import (
 	"bytes"
+	_ "embed" // for skill
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"agy-wrap/internal/safefile"
-	"agy-wrap/internal/text"
 )
 
 // name differs from that of the context-guard plugin that people may have already.
@@ -48,39 +49,51 @@ type pluginFile struct {
 	data []byte
 }
 
+// The plugin's files, within its folder.
+const (
+	manifestFile = "plugin.json"
+	hooksFile    = "hooks.json"
+	skillFile    = "skills/context-guard/SKILL.md"
+)
+
+// hookWords end the hook's command.
+const hookWords = " __hook context-guard"
+
+//go:embed skill.md
+var skill string
+
 // PlanInstall returns the change that puts the plugin into dir. Its hook runs the
 // binary self, with flags.
-func PlanInstall(dir, self string, flags []string) (Change, error) {
+func PlanInstall(dir, self string, flags []string) Change {
+	const description = "Warns before the conversation is compacted. Installed by agy-wrap setup context-guard."
+	command := Hook{Program: filepath.ToSlash(self), Flags: flags}.command()
+	// dir is config/plugins/NAME in the folder that --gemini_dir names.
+	gemini := filepath.ToSlash(filepath.Join(dir, "..", "..", ".."))
+	status := Hook{Program: filepath.ToSlash(self), Flags: []string{"--gemini_dir", gemini, "sessions", "status"}}.command()
 	c := Change{dir: dir}
-	command := text.ShellQuote(filepath.ToSlash(self))
-	for _, flag := range flags {
-		command += " " + text.ShellQuote(flag)
-	}
-	hook := hooks{true, []action{{"command", command + " __hook context-guard", 5}}}
+	c.write(hooksFile, indented(map[string]hooks{name: {true, []action{{"command", command + hookWords, 5}}}}))
+	c.write(skillFile, []byte(strings.ReplaceAll(skill, "@STATUS@", status)))
 	// The manifest comes last, since it is what makes the folder a plugin.
-	for _, file := range [...]struct {
-		name     string
-		contents any
-	}{
-		{"hooks.json", map[string]hooks{name: hook}},
-		{"plugin.json", manifest{name, "1.0.0", "Warns before the conversation is compacted. Installed by agy-wrap setup context-guard."}},
-	} {
-		data, err := json.MarshalIndent(file.contents, "", "  ")
-		if err != nil {
-			return Change{}, err
-		}
-		data = append(data, '\n')
-		path := filepath.Join(dir, file.name)
-		old, err := safefile.Read(path, int64(len(data)))
-		if err != nil || !bytes.Equal(old, data) {
-			c.files = append(c.files, pluginFile{path, data})
-		}
+	c.write(manifestFile, indented(manifest{name, "1.1.0", description}))
+	return c
+}
+
+func indented(v any) []byte {
+	data, _ := json.MarshalIndent(v, "", "  ") // The types here always encode.
+	return append(data, '\n')
+}
+
+// write adds a file to the change, unless it has this data.
+func (c *Change) write(file string, data []byte) {
+	path := filepath.Join(c.dir, file)
+	old, err := safefile.Read(path, int64(len(data)))
+	if err != nil || !bytes.Equal(old, data) {
+		c.files = append(c.files, pluginFile{path, data})
 	}
-	return c, nil
 }
 
 // fileNames lists the plugin's files, the manifest first.
-func fileNames() []string { return []string{"plugin.json", "hooks.json"} }
+func fileNames() []string { return []string{manifestFile, hooksFile, skillFile} }
 
 // PlanRemove returns the change that takes the plugin out of dir. Files that
 // someone else put there stay, and with them the folder.
@@ -120,6 +133,9 @@ func (c Change) remove() error {
 	for _, file := range fileNames() {
 		safefile.SweepTemps(filepath.Join(c.dir, file), 0)
 	}
-	_ = os.Remove(c.dir)
+	// A folder that is not empty stays.
+	for _, folder := range []string{"skills/context-guard", "skills", "."} {
+		_ = os.Remove(filepath.Join(c.dir, folder))
+	}
 	return nil
 }
