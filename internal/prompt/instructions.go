@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/text"
 )
@@ -20,6 +21,8 @@ const (
 	// leastUsefulChars is the shortest start of a file that is worth sending.
 	leastUsefulChars = 200
 	cutMark          = "\n[cut here for length]"
+	// intro opens a full copy. Conversations store it.
+	intro = "These are your standing instructions for this conversation. They replace any that were sent in this form before.\n\n"
 )
 
 // workspaceFiles leaves out BOOTSTRAP.md, a one-time ritual that an agent
@@ -30,7 +33,7 @@ func workspaceFiles() []string {
 
 // Instructions is what a conversation is told once: agy has no system prompt.
 type Instructions struct {
-	sections []string
+	parts []string
 	// cut names the files that did not fit whole.
 	cut []string
 }
@@ -62,7 +65,7 @@ func gatherInstructions(in Input, o Options, notes *note.List) (Instructions, er
 // AddText adds system text.
 func (in *Instructions) AddText(s string) {
 	if !blank(s) {
-		in.sections = append(in.sections, strings.TrimSpace(s))
+		in.parts = append(in.parts, strings.TrimSpace(s))
 	}
 }
 
@@ -135,14 +138,13 @@ func savedAs(entries []os.DirEntry, name string) (saved string) {
 	return saved
 }
 
-// Body returns the instructions in at most room bytes, or "" if there are none
-// or too little of them would fit.
+// Body returns the full copy in at most room bytes, or "" if there are no
+// instructions or too little of them would fit.
 func (in *Instructions) Body(room int) string {
-	if len(in.sections) == 0 {
+	if in.empty() {
 		return ""
 	}
-	const intro = "These are your standing instructions for this conversation. They replace any that were sent in this form before.\n\n"
-	body := intro + strings.Join(in.sections, "\n\n")
+	body := intro + in.text()
 	switch {
 	case len(body) <= room:
 		return body
@@ -152,24 +154,67 @@ func (in *Instructions) Body(room int) string {
 	return text.Head(body, room-len(cutMark)) + cutMark
 }
 
-func (in *Instructions) empty() bool { return len(in.sections) == 0 }
+func (in *Instructions) empty() bool { return len(in.parts) == 0 }
 
-func (in *Instructions) whole() string { return in.Body(math.MaxInt) }
+func (in *Instructions) text() string { return strings.Join(in.parts, "\n\n") }
 
-// unlessKnown is [Instructions.Body] for a conversation that may have just these
-// instructions already.
-func (in *Instructions) unlessKnown(past Past, room int, notes *note.List) string {
-	whole := in.whole()
-	if past.hasInstructions(whole) {
+// An update brings a conversation's instructions up to date.
+type update struct {
+	Instructions
+	// known says that the conversation has just these instructions.
+	known bool
+	// amendment has no Body if only a full copy will do.
+	amendment frame.Block
+}
+
+// updateOf returns the update of a conversation with this past.
+func (in *Instructions) updateOf(past Past) update {
+	u := update{Instructions: *in}
+	if in.empty() {
+		return u
+	}
+	has := past.instructions()
+	u.known = has != nil && has.is(in.text())
+	if has != nil && !u.known && has.amendments < maxAmendments {
+		u.amendment = frame.Block{Kind: frame.Amendment, Body: has.amendment(in.text())}
+	}
+	return u
+}
+
+// block returns what to send in room bytes, tags included. It has no Body if that is nothing.
+func (u update) block(room int) frame.Block {
+	if u.known {
+		return frame.Block{}
+	}
+	full := frame.Block{Kind: frame.Instructions}
+	full.Body = u.Body(room - len(full.String()))
+	if u.amendment.Body == "" || len(u.amendment.String()) > room {
+		return full
+	}
+	// A full copy is easier to follow, which is worth a third more bytes.
+	aboutAsShort := 3*len(full.Body) <= 4*len(u.amendment.Body)
+	if aboutAsShort && full.Body == u.Body(math.MaxInt) {
+		return full
+	}
+	return u.amendment
+}
+
+// send is [update.block] that notes what it chose.
+func (u update) send(room int, notes *note.List) frame.Block {
+	b, whole := u.block(room), u.Body(math.MaxInt)
+	switch {
+	case u.known:
 		notes.Change("leave out the instructions", "the conversation has them")
-		return ""
+		return b
+	case b.Kind == frame.Instructions && b.Body != whole:
+		notes.Warnf("only %d of the instructions' %d bytes fit beside this message; a later turn will send what is missing", len(b.Body), len(whole))
+	case len(u.cut) > 0:
+		notes.Warnf("the instruction files have more than 16,000 characters, so these are cut or left out: %s", strings.Join(u.cut, ", "))
 	}
-	body := in.Body(room)
-	if body != whole {
-		notes.Warnf("only %d of the instructions' %d bytes fit beside this message; they will be sent again", len(body), len(whole))
-	} else if len(in.cut) > 0 {
-		notes.Warnf("the instruction files have more than 16,000 characters, so these are cut or left out: %s", strings.Join(in.cut, ", "))
+	if b.Kind == frame.Amendment {
+		notes.Change(fmt.Sprintf("put %d bytes of changes to the instructions before the prompt", len(b.Body)), "the conversation has the rest")
+	} else {
+		notes.Change(fmt.Sprintf("put %d bytes of instructions before the prompt", len(b.Body)), "the conversation does not have these")
 	}
-	notes.Change(fmt.Sprintf("put %d bytes of instructions before the prompt", len(body)), "the conversation does not have these")
-	return body
+	return b
 }

@@ -2,11 +2,11 @@ package prompt
 
 import (
 	"iter"
+	"slices"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/openai"
 	"agy-wrap/internal/prompt/frame"
-	"agy-wrap/internal/text"
 	"agy-wrap/strip"
 )
 
@@ -60,16 +60,31 @@ func (p Past) steps() iter.Seq[openai.Step] {
 	}
 }
 
-// hasInstructions reports whether body is what the conversation was given last as
-// instructions, since its latest compaction.
-func (p Past) hasInstructions(body string) bool {
+// instructions returns what the conversation was given as instructions since its
+// latest compaction, or nil if that is nothing or in doubt. It reads back no further
+// than the last full copy.
+func (p Past) instructions() *standing {
+	var amendments []string
 	for message := range p.messages() {
-		blocks, _ := frame.Split(message.Text)
-		for _, block := range blocks {
-			if block.Kind == frame.Instructions && message.Role == strip.User {
-				return text.Comparable(block.Body) == text.Comparable(body)
+		if message.Role != strip.User {
+			continue
+		}
+		blocks, rest := frame.Split(message.Text)
+		if frame.Broken(message.Text, rest, frame.Instructions) || frame.Broken(message.Text, rest, frame.Amendment) {
+			return nil
+		}
+		for _, block := range slices.Backward(blocks) {
+			switch block.Kind {
+			case frame.Instructions:
+				slices.Reverse(amendments)
+				return replay(block.Body, amendments)
+			case frame.Amendment:
+				amendments = append(amendments, block.Body)
 			}
 		}
+		if len(amendments) > maxAmendments {
+			return nil
+		}
 	}
-	return false
+	return nil
 }

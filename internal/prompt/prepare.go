@@ -69,13 +69,14 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 	if err != nil {
 		return out, err
 	}
+	update := instructions.updateOf(past)
 	if !instructions.empty() {
-		draft.Add(frame.Instructions, func(room int) string { return instructions.unlessKnown(past, room, notes) })
+		draft.addBlock(func(room int) frame.Block { return update.send(room, notes) })
 	}
 
 	var told transcript
 	if in.Chat != nil {
-		told, err = composeTranscript(in, draft.Message, instructions, past, o, notes)
+		told, err = composeTranscript(in, draft.Message, update.block(o.limit()), past, o, notes)
 		if err != nil {
 			return out, err
 		}

@@ -23,7 +23,8 @@ func (in Input) Diverges(past Past) bool {
 
 // composeTranscript catches the conversation up on in.Chat. Without a message of
 // the caller's, which is stripped by now, the chat's last one is to be answered.
-func composeTranscript(in Input, stripped string, instructions Instructions, past Past, o Options, notes *note.List) (transcript, error) {
+// instructions is the block that the turn has to make room for, if it has a Body.
+func composeTranscript(in Input, stripped string, instructions frame.Block, past Past, o Options, notes *note.List) (transcript, error) {
 	t := transcript{source: in.Source, message: stripped}
 	var draft *openai.Draft
 	switch {
@@ -56,8 +57,8 @@ func composeTranscript(in Input, stripped string, instructions Instructions, pas
 	room := transcriptRoom(len(frame.Join(nil, t.message)), len(t.images)+in.ImageCount, o)
 	blocks, omitted := draft.Blocks(room)
 	// Instructions that are still to be sent go before old messages.
-	room -= len(frame.Block{Kind: frame.Instructions, Body: instructions.whole()}.String())
-	if !instructions.empty() && len(frame.Join(blocks, "")) > room && !past.hasInstructions(instructions.whole()) {
+	room -= len(instructions.String())
+	if instructions.Body != "" && len(frame.Join(blocks, "")) > room {
 		blocks, omitted = draft.Blocks(room)
 	}
 	for _, b := range blocks {

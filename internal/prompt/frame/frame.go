@@ -30,6 +30,8 @@ const (
 	Instructions Kind = "instructions"
 	Recap        Kind = "recap"
 	Images       Kind = "images"
+	// Amendment changes some sections of the last Instructions.
+	Amendment Kind = "amendment"
 	// File points at a file that holds a message too large to send.
 	File Kind = "file"
 	// CarryOn has the model go on with a turn that broke off.
@@ -131,4 +133,10 @@ func Split(prompt string) (blocks []Block, message string) {
 		blocks = append(blocks, b)
 	}
 	return blocks, prompt
+}
+
+// Broken reports whether message, which [Split] made of prompt, opens with what is
+// left of a block of this kind, as when agy has cut the prompt.
+func Broken(prompt, message string, kind Kind) bool {
+	return strings.HasPrefix(message, opening+string(kind)+" ") && !strings.HasSuffix(prompt, Guard(message)+message)
 }
