@@ -30,7 +30,7 @@ type commands struct {
 type setupCmd struct {
 	OpenClaw     setupOpenClawCmd `cmd:"" name:"openclaw" help:"Make agy a model provider of OpenClaw."`
 	Hermes       setupHermesCmd   `cmd:"" help:"Print the settings for Hermes."`
-	Pi           setupPiCmd       `cmd:"" help:"Print the settings for pi."`
+	Pi           setupPiCmd       `cmd:"" help:"Print the settings for pi, and offer the wrapper under the name agy."`
 	Path         setupPathCmd     `cmd:"" help:"Offer the wrapper under the name agy, for hosts that know no other."`
 	MCP          setupMCPCmd      `cmd:"" name:"mcp" help:"Add or remove the relay's entry in agy's MCP config."`
 	ContextGuard setupGuardCmd    `cmd:"" help:"Install the agy plugin that warns before a compaction."`

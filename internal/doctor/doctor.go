@@ -14,6 +14,7 @@ import (
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/setup"
 )
 
 // A Status is how a check went.
@@ -71,6 +72,8 @@ func (e Exam) Run(ctx context.Context) Report {
 		named("config", e.config()...),
 		named("agy", e.binary(said)),
 		named("path", e.path()...),
+		named("hermes", e.host(setup.Hermes)...),
+		named("pi", e.host(setup.Pi)...),
 		named("sign-in", e.signIn(said)...),
 		named("quota", e.spentPools()...),
 		named("flags", e.flags(said)...),

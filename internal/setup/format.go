@@ -35,7 +35,10 @@ func UserShell(env environ.Env) Format {
 }
 
 // A Variable is one setting for a host.
-type Variable struct{ Name, Value string }
+type Variable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
 
 // Set returns the line that sets v.
 func (f Format) Set(v Variable) (string, error) {
@@ -52,6 +55,35 @@ func (f Format) Set(v Variable) (string, error) {
 		return v.Name + "=" + value, nil
 	}
 	return "export " + v.Name + "=" + value, nil
+}
+
+// SetFor returns the lines that set variables for one program. In a shell, that is a
+// function of the program's name, so that nothing else gets them.
+func (f Format) SetFor(program string, variables []Variable) (string, error) {
+	var sets, pairs, names []string
+	for _, v := range variables {
+		set, err := f.Set(v)
+		if err != nil {
+			return "", err
+		}
+		value, _ := f.quote(v.Value) // Set has done the same.
+		sets, pairs, names = append(sets, set), append(pairs, v.Name+"="+value), append(names, "$env:"+v.Name)
+	}
+	switch f {
+	case Dotenv:
+		return strings.Join(sets, "\n"), nil
+	case Fish:
+		return fmt.Sprintf("function %s; env %s %[1]s $argv; end", program, strings.Join(pairs, " ")), nil
+	case PowerShell:
+		return fmt.Sprintf(`function %s {
+  $program = @(Get-Command %[1]s -CommandType Application, ExternalScript)[0]
+  $before = %s
+  %s
+  try { if ($MyInvocation.ExpectingInput) { $input | & $program @args } else { & $program @args } }
+  finally { %[2]s = $before }
+}`, program, strings.Join(names, ", "), strings.Join(sets, "; ")), nil
+	}
+	return fmt.Sprintf(`%s() { env %s %[1]s "$@"; }`, program, strings.Join(pairs, " ")), nil
 }
 
 // PathLine returns the line that puts dir first on PATH.

@@ -13,6 +13,9 @@ import (
 	"agy-wrap/internal/settings"
 )
 
+// ProfileVariable chooses a profile.
+const ProfileVariable = "AGY_WRAP_PROFILE"
+
 // An Installation is what a host must be told to find. Its paths are absolute.
 type Installation struct {
 	Wrapper, Agy, Config string
@@ -50,7 +53,7 @@ func FindInstallation(s *settings.Settings, env environ.Env, self string, warnf 
 func (in Installation) variables(command string) []Variable {
 	all := []Variable{{command, in.Wrapper}, {"AGY_WRAP_AGY", in.Agy}, {settings.ConfigVariable, in.Config}}
 	if in.Profile != "" {
-		all = append(all, Variable{"AGY_WRAP_PROFILE", in.Profile})
+		all = append(all, Variable{ProfileVariable, in.Profile})
 	}
 	if in.SignIn != "" {
 		all = append(all, Variable{"AGY_WRAP_SIGN_IN", in.SignIn})
@@ -58,14 +61,35 @@ func (in Installation) variables(command string) []Variable {
 	return all
 }
 
-// Pi returns the variables for pi's Antigravity bridge.
-func (in Installation) Pi() []Variable { return in.variables("AGY_BIN") }
+// Pi returns the variables for pi's Antigravity bridge, whose settings are s. They
+// go in a shell's profile, so own are those that must reach nothing but pi.
+func (in Installation) Pi(s *settings.Settings) (shared, own []Variable) {
+	if in.Profile == "" && s.Profile == string(Pi) {
+		own = append(own, Variable{ProfileVariable, s.Profile})
+	}
+	// A variable would override the config file.
+	if from := s.Origin("stream-turns").Source; from != settings.File && from != settings.Profile {
+		own = append(own, Variable{"AGY_WRAP_STREAM_TURNS", "true"})
+	}
+	return in.variables("AGY_BIN"), own
+}
+
+// HermesPatience returns the variable that lets a turn be silent for twice as long
+// as Hermes usually waits for one. Hermes ends a worker after 15 silent minutes in
+// which the process that it started used no CPU, as a supervising wrapper does not.
+func HermesPatience() Variable { return Variable{"ANTIGRAVITY_WORKER_ABANDON_SECONDS", "3600"} }
 
 // Hermes returns the variables for Hermes's Antigravity plugin. It gives agy a
 // temporary home, in which the wrapper would find no cached answers of agy's,
 // no record of the live check, and no list of what killed runs left.
-func (in Installation) Hermes(env environ.Env) []Variable {
+func (in Installation) Hermes(s *settings.Settings, env environ.Env) []Variable {
+	if s.Profile == string(Hermes) {
+		in.Profile = s.Profile
+	}
 	all := in.variables("ANTIGRAVITY_COMMAND")
+	if s.StreamTurns {
+		all = append(all, HermesPatience())
+	}
 	for _, folder := range []Variable{{"XDG_CACHE_HOME", env.CacheDir()}, {"XDG_STATE_HOME", env.StateDir()}} {
 		if folder.Value != "" {
 			all = append(all, Variable{folder.Name, filepath.Dir(folder.Value)})
