@@ -1,10 +1,9 @@
 package session
 
 import (
-	"fmt"
 	"path/filepath"
 
-	"agy-wrap/catalog"
+	"agy-wrap/internal/history/ondisk"
 )
 
 // PlanReset returns the backup that [Reset] would make now, or why it would refuse.
@@ -14,10 +13,10 @@ func PlanReset(dir, root, id string) (Backup, error) {
 	if err != nil {
 		return Backup{}, err
 	}
-	if err := checkIdle(root, id); err != nil {
+	if err := ondisk.CheckIdle(root, id); err != nil {
 		return Backup{}, err
 	}
-	files, err := filesToReset(root, id, readInventory)
+	files, err := filesToReset(root, id, ondisk.ReadInventory)
 	if err != nil {
 		return Backup{}, err
 	}
@@ -29,20 +28,9 @@ func PlanReset(dir, root, id string) (Backup, error) {
 
 // CheckRestore returns why [Restore] would refuse now, or nil. It only reads.
 func CheckRestore(b Backup, root string) error {
-	if err := checkIdle(root, b.ID); err != nil {
+	if err := ondisk.CheckIdle(root, b.ID); err != nil {
 		return err
 	}
-	_, err := filesToRestore(b, root, readInventory)
+	_, err := filesToRestore(b, root, ondisk.ReadInventory)
 	return err
-}
-
-// checkIdle makes the checks of lockConversation that need no lock.
-func checkIdle(root, id string) error {
-	if !catalog.ValidID(id) {
-		return fmt.Errorf("%q is not a conversation id", id)
-	}
-	if databaseInUse(filepath.Join(root, "conversations", id+".db")) {
-		return fmt.Errorf("conversation %s %w", id, errInUse)
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package session
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,11 +10,9 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/history/ondisk"
 	"agy-wrap/internal/safefile"
 )
-
-// errInUse reports that a running agy has the conversation open.
-var errInUse = errors.New("is in use; end the agy that has it open and try again")
 
 // A Backup is a conversation that [Reset] took out of agy's folder.
 type Backup struct {
@@ -31,9 +28,6 @@ type Backup struct {
 const (
 	backupVersion = 1
 	manifestName  = "backup.json"
-	// unfinished marks a folder that is being filled or emptied. All that is in
-	// it is also in agy's folder, so it can always be deleted.
-	unfinished = ".unfinished"
 )
 
 type backupManifest struct {
@@ -52,12 +46,12 @@ func Reset(dir, root, id string) (Backup, error) {
 	if err != nil {
 		return Backup{}, err
 	}
-	release, err := lockConversation(dir, root, id)
+	release, err := ondisk.Lock(dir, root, id)
 	if err != nil {
 		return Backup{}, err
 	}
 	defer release()
-	files, err := filesToReset(root, id, inventory)
+	files, err := filesToReset(root, id, ondisk.Inventory)
 	if err != nil {
 		return Backup{}, err
 	}
@@ -68,13 +62,13 @@ func Reset(dir, root, id string) (Backup, error) {
 			return Backup{}, err
 		}
 	}
-	if err := removeFiles(root, files); err != nil {
+	if err := ondisk.Remove(root, files); err != nil {
 		return b, fmt.Errorf("the backup in %s is whole, but: %w", b.Path, err)
 	}
 	return b, nil
 }
 
-func filesToReset(root, id string, list lister) ([]storedFile, error) {
+func filesToReset(root, id string, list ondisk.Lister) ([]ondisk.File, error) {
 	files, err := list(root, id)
 	if err == nil && len(files) == 0 {
 		err = fmt.Errorf("conversation %s in %s: %w", id, root, fs.ErrNotExist)
@@ -82,79 +76,40 @@ func filesToReset(root, id string, list lister) ([]storedFile, error) {
 	return files, err
 }
 
-// lockConversation keeps other resets and restores, and agy, away from a conversation.
-func lockConversation(dir, root, id string) (release func(), err error) {
-	if !catalog.ValidID(id) {
-		return nil, fmt.Errorf("%q is not a conversation id", id)
-	} else if dir == "" {
-		return nil, errors.New("there is no folder for backups")
-	}
-	ours, err := safefile.Acquire(filepath.Join(dir, "lock"), time.Minute)
-	if err != nil {
-		return nil, err
-	}
-	// agy holds this file while it is attached, and leaves it behind afterwards.
-	var presence *safefile.Lock
-	path := filepath.Join(root, "presence", id+".lock")
-	if _, statErr := os.Stat(path); statErr == nil {
-		presence, err = safefile.Acquire(path, 0)
-	}
-	// Older versions have no such file, but every one keeps its database open.
-	if errors.Is(err, safefile.ErrBusy) || (err == nil && databaseInUse(filepath.Join(root, "conversations", id+".db"))) {
-		err = fmt.Errorf("conversation %s %w", id, errInUse)
-	}
-	release = func() {
-		presence.Release()
-		ours.Release()
-	}
-	if err != nil {
-		release()
-		return nil, err
-	}
-	_ = removeTree(filepath.Join(dir, unfinished)) // Its next use reports a failure.
-	return release, nil
-}
-
 // interrupted finds the backup that already has all these files. A second one,
 // of what a killed run left behind, would be newer and only a part.
-func interrupted(dir, root, id string, files []storedFile) (Backup, bool) {
+func interrupted(dir, root, id string, files []ondisk.File) (Backup, bool) {
 	backups, _ := Backups(dir) // One that cannot be read is of no use here.
 	for _, b := range backups {
-		lacks := func(f storedFile) bool {
-			return !sameFile(filepath.Join(root, f.name), filepath.Join(b.files(), f.name))
+		lacks := func(f ondisk.File) bool {
+			return !ondisk.Same(filepath.Join(root, f.Name), filepath.Join(b.files(), f.Name))
 		}
 		if b.ID == id && b.Root == root && !slices.ContainsFunc(files, lacks) {
 			// With its database in place the conversation is whole as it stands,
 			// and a backup with more files is some other state of it.
-			kept, err := inventory(b.files(), id)
+			kept, err := ondisk.Inventory(b.files(), id)
 			return b, err == nil && (!catalog.Exists(root, id) || len(kept) == len(files))
 		}
 	}
 	return Backup{}, false
 }
 
-func newBackup(dir, root, id string, files []storedFile) Backup {
+func newBackup(dir, root, id string, files []ondisk.File) Backup {
 	now := time.Now().UTC()
-	b := Backup{ID: id, Root: root, Time: now, Path: filepath.Join(dir, id+"_"+now.Format("20060102T150405.000000Z"))}
-	for _, f := range files {
-		if f.mode.IsRegular() {
-			b.Bytes += f.size
-		}
-	}
-	return b
+	return Backup{ID: id, Root: root, Time: now, Bytes: ondisk.Bytes(files), Path: filepath.Join(dir, id+"_"+now.Format("20060102T150405.000000Z"))}
 }
 
-func backUp(dir, root, id string, files []storedFile) (Backup, error) {
+func backUp(dir, root, id string, files []ondisk.File) (Backup, error) {
 	b := newBackup(dir, root, id, files)
-	draft := Backup{Path: filepath.Join(dir, unfinished)}
-	defer func() { _ = removeTree(draft.Path) }() // Gone already unless something failed.
-	if err := placeFiles(draft.files(), root, files); err != nil {
+	draft := Backup{Path: filepath.Join(dir, ondisk.Unfinished)}
+	defer func() { _ = ondisk.RemoveTree(draft.Path) }() // Gone already unless something failed.
+	if err := ondisk.Place(draft.files(), root, files); err != nil {
 		return b, err
 	}
-	if after, err := inventory(root, id); err != nil {
+	if after, err := ondisk.Inventory(root, id); err != nil {
 		return b, err
 	} else if !slices.Equal(files, after) {
-		return b, fmt.Errorf("conversation %s changed while it was copied, so it %w", id, errInUse)
+		return b, fmt.Errorf("conversation %s changed while it was copied, so it %w", id, ondisk.ErrInUse)
 	}
 	manifest, err := json.MarshalIndent(backupManifest{backupVersion, b}, "", "  ")
 	if err != nil {
@@ -166,6 +121,6 @@ func backUp(dir, root, id string, files []storedFile) (Backup, error) {
 	if err := os.Rename(draft.Path, b.Path); err != nil {
 		return b, err
 	}
-	syncFolder(dir)
+	ondisk.SyncFolder(dir)
 	return b, nil
 }

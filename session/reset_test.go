@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/history/ondisk"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/test/agysim/store"
 )
@@ -62,7 +63,7 @@ func (c *resetCase) reset() Backup {
 	c.Helper()
 	b, err := Reset(c.dir, c.root, "c")
 	c.ok(err)
-	if left, _ := inventory(c.root, "c"); len(left) > 0 || !catalog.Exists(c.root, "c2") {
+	if left, _ := ondisk.Inventory(c.root, "c"); len(left) > 0 || !catalog.Exists(c.root, "c2") {
 		c.Fatalf("reset left %v, or took another conversation", left)
 	}
 	return b
@@ -106,14 +107,14 @@ func TestResetAcrossFileSystems(t *testing.T) {
 // backup and the first few files in agy's folder.
 func TestEveryHalfWayStateRecovers(t *testing.T) {
 	c := newResetCase(t, t.TempDir())
-	files, err := inventory(c.root, "c")
+	files, err := ondisk.Inventory(c.root, "c")
 	c.ok(err)
 	for n := 1; n <= len(files); n++ {
 		for _, resetAgain := range []bool{false, true} {
 			b := c.reset()
-			c.ok(placeFiles(c.root, b.files(), files[:n]))
-			c.ok(safefile.Write(filepath.Join(c.dir, unfinished, "files", "part"), nil, 0o600))
-			c.ok(os.WriteFile(filepath.Join(c.root, "brain", "c", halfCopied), nil, 0o600))
+			c.ok(ondisk.Place(c.root, b.files(), files[:n]))
+			c.ok(safefile.Write(filepath.Join(c.dir, ondisk.Unfinished, "files", "part"), nil, 0o600))
+			c.ok(os.WriteFile(filepath.Join(c.root, "brain", "c", ".agy-wrap-copy"), nil, 0o600))
 			if catalog.Exists(c.root, "c") != (n == len(files)) {
 				t.Fatalf("with %d of %d files, agy would find a database that is not whole", n, len(files))
 			}
@@ -142,7 +143,7 @@ func TestResetRefusesAnAttachedConversation(t *testing.T) {
 	c := newResetCase(t, t.TempDir())
 	lock, err := safefile.Acquire(filepath.Join(c.root, "presence", "c.lock"), 0)
 	c.ok(err)
-	if _, err := Reset(c.dir, c.root, "c"); !errors.Is(err, errInUse) || !catalog.Exists(c.root, "c") {
+	if _, err := Reset(c.dir, c.root, "c"); !errors.Is(err, ondisk.ErrInUse) || !catalog.Exists(c.root, "c") {
 		t.Errorf("reset gave %v", err)
 	}
 	lock.Release()

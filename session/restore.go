@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/history/ondisk"
 	"agy-wrap/internal/safefile"
 )
 
@@ -22,7 +23,7 @@ func Backups(dir string) ([]Backup, error) {
 		return backups, nil
 	}
 	for _, e := range entries {
-		if !e.IsDir() || e.Name() == unfinished {
+		if !e.IsDir() || e.Name() == ondisk.Unfinished {
 			continue
 		}
 		if b, readErr := readBackup(filepath.Join(dir, e.Name())); readErr != nil {
@@ -58,7 +59,7 @@ func readBackup(dir string) (Backup, error) {
 // the error matches [fs.ErrExist]. After a kill, Restore again finishes the move.
 func Restore(b Backup, root string) error {
 	dir := filepath.Dir(b.Path)
-	release, err := lockConversation(dir, root, b.ID)
+	release, err := ondisk.Lock(dir, root, b.ID)
 	if err != nil {
 		return err
 	}
@@ -66,23 +67,23 @@ func Restore(b Backup, root string) error {
 	if _, err := readBackup(b.Path); err != nil { // Another process may have been first.
 		return err
 	}
-	files, err := filesToRestore(b, root, inventory)
+	files, err := filesToRestore(b, root, ondisk.Inventory)
 	if err != nil {
 		return err
 	}
-	if err := placeFiles(root, b.files(), files); err != nil {
+	if err := ondisk.Place(root, b.files(), files); err != nil {
 		return err
 	}
-	spent := filepath.Join(dir, unfinished)
+	spent := filepath.Join(dir, ondisk.Unfinished)
 	if err := os.Rename(b.Path, spent); err != nil {
 		return err
 	}
-	syncFolder(dir)
-	return removeTree(spent)
+	ondisk.SyncFolder(dir)
+	return ondisk.RemoveTree(spent)
 }
 
 // filesToRestore returns the files of b, unless root has another version of one.
-func filesToRestore(b Backup, root string, list lister) ([]storedFile, error) {
+func filesToRestore(b Backup, root string, list ondisk.Lister) ([]ondisk.File, error) {
 	files, err := list(b.files(), b.ID)
 	if err != nil {
 		return nil, err
@@ -94,9 +95,9 @@ func filesToRestore(b Backup, root string, list lister) ([]storedFile, error) {
 		return nil, err
 	}
 	for _, f := range present {
-		path, kept := filepath.Join(root, f.name), filepath.Join(b.files(), f.name)
+		path, kept := filepath.Join(root, f.Name), filepath.Join(b.files(), f.Name)
 		// A stray WAL is no extra file: SQLite would apply it to the database.
-		if _, err := os.Lstat(kept); (err == nil || f.ofDatabase()) && !sameFile(path, kept) {
+		if _, err := os.Lstat(kept); (err == nil || f.OfDatabase()) && !ondisk.Same(path, kept) {
 			return nil, fmt.Errorf("%s: %w and is not the backup's; reset that conversation first", path, fs.ErrExist)
 		}
 	}

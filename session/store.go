@@ -43,11 +43,24 @@ type Target struct {
 	Previous string
 }
 
+// Traits are what a name or link keeps beside its target. Each may be "".
+type Traits struct {
+	// Model and Effort are the values of agy's flags that a name was last given.
+	Model  string `json:"model,omitempty"`
+	Effort string `json:"effort,omitempty"`
+	// Dir is the working directory of a name's first run.
+	Dir string `json:"dir,omitempty"`
+	// Root is the data folder that holds the conversation.
+	Root string `json:"root,omitempty"`
+}
+
 type record struct {
 	Version      int    `json:"version"`
 	Name         string `json:"name,omitempty"`
 	Conversation string `json:"conversation"`
 	Previous     string `json:"previous,omitempty"`
+	// The first release ignores these, so they need no new version.
+	Traits
 }
 
 // path hashes a name, which makes any text safe on any file system.
@@ -136,16 +149,45 @@ func (s Store) Bind(ref Ref, target Target) error {
 		if err != nil {
 			return err
 		}
-		data, err := json.Marshal(record{formatVersion, ref.Name, target.ID, target.Previous})
-		if err != nil {
+		old, _ := readRecord(path) // A damaged one is replaced.
+		if err := writeRecord(path, record{formatVersion, ref.Name, target.ID, target.Previous, old.Traits}); err != nil {
 			return err
 		}
-		if err := safefile.Write(path, append(data, '\n'), 0o600); err != nil {
-			return err
-		}
-		safefile.SweepTemps(path, time.Minute)
 	}
 	return nil
+}
+
+func writeRecord(path string, r record) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	defer safefile.SweepTemps(path, time.Minute)
+	return safefile.Write(path, append(data, '\n'), 0o600)
+}
+
+// Traits returns those of a name or link, which are zero if it is not in use.
+func (s Store) Traits(ref Ref) (Traits, error) {
+	path, err := s.path(ref)
+	if err != nil {
+		return Traits{}, err
+	}
+	r, err := readRecord(path)
+	return r.Traits, err
+}
+
+// SetTraits replaces those of a name or link. It does nothing to one that is not in use.
+func (s Store) SetTraits(ref Ref, traits Traits) error {
+	path, err := s.path(ref)
+	if err != nil {
+		return err
+	}
+	r, err := readRecord(path)
+	if err != nil || r.Conversation == "" || r.Traits == traits {
+		return err
+	}
+	r.Traits = traits
+	return writeRecord(path, r)
 }
 
 // Claim waits until nobody else has claimed ref, and keeps others waiting until

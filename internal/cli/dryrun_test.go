@@ -34,6 +34,8 @@ func dryCases() []dryCase {
 		{line: "serve --enable all", code: 2},
 		{line: "sessions reset main", says: "Would move"},
 		{before: "sessions reset main", line: "sessions restore last", says: "Would restore"},
+		{line: "sessions names"}, {before: "-p unnamed", line: "sessions prune --before 0s"},
+		{before: "-p unnamed", line: "sessions prune --before 0s --yes", says: "Would delete 1 conversation"},
 		{line: "sessions forget main", says: `Would forget the name "main"`},
 		{line: "families --refresh", says: "would run agy models, and cache the answer"},
 		{line: "quota", says: "would run agy -p /usage --output-format json, and cache", code: 1},

@@ -8,7 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/cli/view"
@@ -31,12 +34,27 @@ type sessionsCmd struct {
 	Subagents sessionsSubagentsCmd `cmd:"" help:"List the subagents that a conversation started."`
 	Reset     sessionsResetCmd     `cmd:"" help:"Move a conversation out of agy's folder, to a backup."`
 	Restore   sessionsRestoreCmd   `cmd:"" help:"Bring a conversation back from its backup, or list the backups."`
+	Prune     sessionsPruneCmd     `cmd:"" help:"List old conversations with their sizes, and with --yes delete them."`
+	Names     sessionsNamesCmd     `cmd:"" help:"List the session names."`
 	Forget    sessionsForgetCmd    `cmd:"" help:"Drop a session name. Its conversation stays."`
+
+	// bare says that the command has no argument.
+	bare bool
+}
+
+// AfterApply is called by kong when it has read the command line.
+func (c *sessionsCmd) AfterApply(ctx *kong.Context) error {
+	c.bare = isBare(ctx)
+	return nil
+}
+
+func isBare(ctx *kong.Context) bool {
+	return !slices.ContainsFunc(ctx.Path, func(step *kong.Path) bool { return step.Positional != nil })
 }
 
 // conversationArg is the argument of the commands that read one conversation.
 type conversationArg struct {
-	Conversation string `arg:"" default:"last" help:"An id, the start of one, a session name, or last (the default)."`
+	Conversation string `arg:"" default:"last" help:"An id, the start of one, a session name, or last. The default is that of --session, or else last."`
 }
 
 // A browser is what the sessions commands work with.
@@ -73,15 +91,32 @@ func (c *sessionsCmd) browse(a *app, command func(*browser) error) error {
 	return command(b)
 }
 
-// browseOne runs a command on one conversation.
+// browseOne runs a command on one conversation: ref, unless that is only the default and
+// there is a session name.
 func (c *sessionsCmd) browseOne(a *app, ref string, command func(b *browser, id string) error) error {
 	return c.browse(a, func(b *browser) error {
-		id, err := b.resolve(ref)
+		chosen, err := c.orSession(a, ref)
+		if err != nil {
+			return err
+		}
+		id, err := b.resolve(chosen)
 		if err != nil {
 			return err
 		}
 		return command(b, id)
 	})
+}
+
+func (c *sessionsCmd) orSession(a *app, ref string) (string, error) {
+	s, _ := a.settings() // Reading works with a broken config.
+	if !c.bare || s.Session == "" {
+		return ref, nil
+	}
+	id, err := history.Names(a.env).Lookup(s.Session)
+	if err == nil && id == "" {
+		err = exit.Usage.Errorf("%s: no session is named %q; agy-wrap sessions names lists them", s.Named("session"), s.Session)
+	}
+	return id, err
 }
 
 func (c *sessionsCmd) root(a *app) (string, error) {

@@ -16,6 +16,11 @@ type sessionsListCmd struct {
 	Subagents bool `help:"List subagents too."`
 }
 
+type namedSummary struct {
+	catalog.Summary
+	Names []string `json:"names"`
+}
+
 func (c sessionsListCmd) Run(a *app, sessions *sessionsCmd) error {
 	filter, err := c.filter(a, c.Limit)
 	if err != nil {
@@ -27,16 +32,22 @@ func (c sessionsListCmd) Run(a *app, sessions *sessionsCmd) error {
 		if err != nil {
 			return err
 		}
-		rows := make([][]string, len(list))
-		for i, s := range list {
-			rows[i] = []string{b.shortID(s.ID), view.Ago(s.Updated, time.Now()), view.Count(s.Steps), view.Bytes(s.Bytes), b.shortPath(s.Workspace), labelled(s)}
+		namesOf := map[string][]string{}
+		for _, n := range b.names() {
+			namesOf[n.ID] = append(namesOf[n.ID], n.Name)
 		}
-		return b.report(list, "No conversations.", []view.Column{
+		named, rows := make([]namedSummary, len(list)), make([][]string, len(list))
+		for i, s := range list {
+			named[i] = namedSummary{s, append([]string{}, namesOf[s.ID]...)}
+			rows[i] = []string{b.shortID(s.ID), strings.Join(namesOf[s.ID], ", "), view.Ago(s.Updated, time.Now()), view.Count(s.Steps), view.Bytes(s.Bytes), b.shortPath(s.Workspace), labelled(s)}
+		}
+		return b.report(named, "No conversations.", []view.Column{
 			{Title: "ID", Style: view.Cyan},
-			{Title: "UPDATED", Drop: 1},
-			{Title: "STEPS", Right: true, Drop: 2},
-			{Title: "SIZE", Right: true, Drop: 4},
-			{Title: "WORKSPACE", Style: view.Dim, Min: 12, KeepEnd: true, Drop: 3},
+			{Title: "NAME", Min: 10, Drop: 1},
+			{Title: "UPDATED", Drop: 2},
+			{Title: "STEPS", Right: true, Drop: 3},
+			{Title: "SIZE", Right: true, Drop: 5},
+			{Title: "WORKSPACE", Style: view.Dim, Min: 12, KeepEnd: true, Drop: 4},
 			{Title: "TITLE", Min: 28},
 		}, rows)
 	})

@@ -13,10 +13,12 @@ type commandLine struct {
 	name string
 	// own holds the command's own flags that were given.
 	own map[string]*kong.Flag
+	// bare says that it has no argument.
+	bare bool
 }
 
 func newCommandLine(ctx *kong.Context) commandLine {
-	line := commandLine{name: commandName(ctx.Selected()), own: map[string]*kong.Flag{}}
+	line := commandLine{name: commandName(ctx.Selected()), own: map[string]*kong.Flag{}, bare: isBare(ctx)}
 	for _, step := range ctx.Path {
 		if step.Flag != nil && !step.Flag.Target.IsZero() {
 			line.own[step.Flag.Name] = step.Flag
@@ -40,6 +42,7 @@ func (c commandLine) uses(flag string, isSetting bool) bool {
 	asksAgy := findsData || is("profile", "agy", "env", "env-keep", "proxy", "sign-in")
 	setsLevel := is("profile", "context-warn", "context-urgent")
 	readsData := findsData && c.own["root"] == nil
+	choosesSession := c.bare && c.own["all"] == nil && is("session", "profile")
 	installs := c.own["remove"] == nil
 	if flag == "dry-run" {
 		return true
@@ -61,10 +64,14 @@ func (c commandLine) uses(flag string, isSetting bool) bool {
 		return is("profile", "gemini_dir")
 	case "setup path", "sessions forget":
 		return is("profile")
-	case "sessions reset", "sessions restore", "sessions usage":
+	case "sessions reset", "sessions restore", "sessions usage", "sessions prune":
 		return readsData || is("profile")
+	case "sessions names":
+		return readsData && c.own["json"] == nil
+	case "sessions show", "sessions export", "sessions tasks", "sessions artifacts", "sessions subagents":
+		return readsData || choosesSession
 	case "sessions status":
-		return readsData || is("profile", "context-limit") || (setsLevel && c.own["json"] == nil)
+		return readsData || choosesSession || is("profile", "context-limit") || (setsLevel && c.own["json"] == nil)
 	}
 	return readsData && strings.HasPrefix(c.name, "sessions ")
 }
@@ -90,7 +97,7 @@ func (c commandLine) idleOwnFlags() (idle []string) {
 	add("format", c.own["remove"] != nil && c.own["json"] == nil)
 	add("format", c.own["json"] != nil && (c.name == "setup hermes" || c.name == "setup pi"))
 	add("limit", c.name == "sessions status" && c.own["all"] == nil)
-	add("root", c.name == "sessions forget")
+	add("root", c.name == "sessions forget" || (c.name == "sessions names" && c.own["json"] != nil))
 	return idle
 }
 

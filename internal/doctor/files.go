@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/history"
 	"agy-wrap/internal/stage"
 	"agy-wrap/mcpbridge"
 )
@@ -81,8 +80,11 @@ func (e Exam) leftovers() (checks []Check) {
 	if paths := stage.TempLeftovers(os.TempDir(), 0); len(paths) > 0 {
 		checks = append(checks, Warn.found("killed processes left the text of conversations in %s", some(paths)).fix(sweep))
 	}
-	if locks := strayLocks(e.Env.StateDir()); len(locks) > 0 {
-		checks = append(checks, Warn.found("an earlier release left the lock files of forgotten sessions: %s", some(locks)).fix("delete them"))
+	if ids := (history.Ledger{State: e.Env.StateDir()}).Leftovers(); len(ids) > 0 {
+		checks = append(checks, Warn.found("killed runs left ephemeral conversations or unfinished forks: %s", some(ids)).fix(sweep))
+	}
+	if locks := history.StrayLocks(e.Env.StateDir()); len(locks) > 0 {
+		checks = append(checks, Warn.found("an earlier release left the lock files of forgotten sessions: %s", some(locks)).fix("delete them; agy-wrap sessions prune does so too"))
 	}
 	if path := e.home().MCPConfig(); path != "" && (mcpbridge.File{Path: path}).Abandoned() {
 		checks = append(checks, Warn.found("a killed run in direct mode left its servers, and any tokens of theirs, in %s", path).fix(sweep))
@@ -91,24 +93,6 @@ func (e Exam) leftovers() (checks []Check) {
 		return []Check{OK.found("no killed run has left anything")}
 	}
 	return checks
-}
-
-// strayLocks lists the lock files, one for each name and link, that the first release
-// kept when it removed their records.
-func strayLocks(stateDir string) (paths []string) {
-	if stateDir == "" {
-		return nil
-	}
-	for _, folder := range []string{"names", "links"} {
-		locks, _ := fs.Glob(os.DirFS(stateDir), folder+"/*.lock")
-		for _, lock := range locks {
-			path := filepath.Join(stateDir, lock)
-			if existing(strings.TrimSuffix(path, ".lock")+".json") == "" {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
 }
 
 // existing returns path, or "" if there is no such file.

@@ -1,4 +1,5 @@
-// Package history finds what a user means by a session name, a backup or an age.
+// Package history finds what a user means by a session name, a backup or an age, and
+// forks and deletes conversations.
 package history
 
 import (
@@ -39,8 +40,10 @@ func BackupDir(env environ.Env) (string, error) {
 	if state == "" {
 		return "", exit.Usage.Errorf("there is no state folder to keep backups in; set HOME or XDG_STATE_HOME")
 	}
-	return filepath.Join(state, "backups"), nil
+	return backupsIn(state), nil
 }
+
+func backupsIn(state string) string { return filepath.Join(state, "backups") }
 
 // ChooseBackup returns the newest of backups that ref names, preferring those
 // that came from root. backups are newest first, and ref is a conversation's id,

@@ -13,15 +13,6 @@ import (
 	"agy-wrap/session"
 )
 
-// A Binding makes Ref lead to the conversation that agy starts. Whoever carries it
-// out must hold the run's [Claims], and have planned under them.
-type Binding struct {
-	Store session.Store
-	Ref   session.Ref
-	// Current is where Ref leads now, and Previous what the new conversation replaces.
-	Current, Previous string
-}
-
 // Claims returns what a run must claim in the store of sessions before [Turn] plans
 // it, and hold until its agy ends: its session name or conversation id, and then the
 // conversation which that leads to. Runs on one conversation thus queue, and
@@ -31,12 +22,18 @@ func Claims(spec Spec, in prompt.Input) []session.Ref {
 		return nil
 	}
 	ref := chooseRef(spec, spec.args.Clone(), new(note.List))
+	if spec.fork.to != "" { // The original is only read, and nobody knows the copy's id.
+		if spec.Settings.Session == "" || spec.Ephemeral() {
+			return nil
+		}
+		return []session.Ref{{Name: spec.Settings.Session}}
+	}
 	// An outer wrapper may hold this very id, if its agy is a script that calls us.
 	nested := spec.Env.Get(agy.TrailVariable) != ""
 	if ref == (session.Ref{}) || (nested && ref.Name == "") {
 		return nil
 	}
-	target, _ := session.Store{Dir: spec.Env.StateDir()}.Resolve(ref) // Turn reports a failure.
+	target, _ := spec.store().Resolve(ref) // Turn reports a failure.
 	if target.ID == "" || target.ID == ref.ID {
 		return []session.Ref{ref}
 	}
@@ -56,22 +53,18 @@ type conversation struct {
 
 // chooseConversation gathers what [session.Choose] needs, and puts its choice in args.
 func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o prompt.Options, args *agy.Args, notes *note.List) (conversation, error) {
-	store := session.Store{Dir: spec.Env.StateDir()}
+	store := spec.store()
 	ref := chooseRef(spec, args, notes)
 	if ref == (session.Ref{}) {
 		return conversation{}, nil
 	}
 	var c conversation
-	var err error
-	if ref.ID != "" && spec.Settings.Session != "" {
-		c.effects, err = offerName(store, spec.Settings.Session, ref.ID, notes)
-		if err != nil {
-			return c, err
-		}
-	}
 	target, err := resolve(spec, store, ref, notes)
 	if err != nil {
 		return c, err
+	}
+	if spec.fork.from != "" {
+		target.ID = spec.fork.from // Until the copy is made, the original has its past.
 	}
 
 	state := session.State{Target: target, Stored: spec.home.Data != "" && catalog.Exists(spec.home.Data, target.ID)}
@@ -108,18 +101,89 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 		}
 	}
 
+	switch {
+	case spec.fork.from == "":
+	case choice.Action == session.Resume:
+		choice.ID = spec.fork.to
+		c.effects = append(c.effects, copyConversation{spec.Trace, spec.fork})
+	default:
+		// A copy would be replaced at once. What replaces it must not replace the original.
+		ref = session.Ref{Name: spec.Settings.Session}
+		choice.Bind, choice.Previous = ref.Name != "", ""
+	}
 	resumeIn(args, ref, choice, notes)
 	if choice.Action == session.RollOver {
 		c.stored.close()
 		c.stored, c.replaces = nil, true
 	}
+	if choice.Action != session.Start && spec.fork.to == "" {
+		spec.memory.warnOfOtherFolder(spec.Dir, notes)
+	}
+	if spec.Ephemeral() {
+		explainEphemeral(spec, choice, notes)
+		return c, nil
+	}
 	if choice.Bind {
-		c.binding = &Binding{Store: store, Ref: ref, Current: target.ID, Previous: choice.Previous}
+		c.binding = &Binding{Store: store, Ref: ref, Current: target.ID, Previous: choice.Previous, traits: session.Traits{Root: spec.home.Data}}
 	}
 	if target.ID == "" && spec.Kind == agy.Interactive {
 		notes.Warnf("session %q stays unnamed: only a run with a prompt tells its conversation's id", ref.Name)
 	}
-	return c, nil
+	if spec.Settings.Session != "" {
+		err = c.keepName(spec, in, ref, choice, args, notes)
+	}
+	return c, err
+}
+
+// explainEphemeral says where an ephemeral run does less than its caller may expect. It
+// stores no name or link, since those would lead to what is deleted.
+func explainEphemeral(spec Spec, choice session.Choice, notes *note.List) {
+	s := spec.Settings
+	stays := choice.Action == session.Resume && spec.fork.to == ""
+	switch {
+	case spec.stray:
+	case stays && s.Origin("ephemeral").Source == settings.Flag:
+		notes.Warnf("--ephemeral never deletes a conversation that was there before, so this turn stays in %s; use --fork for a side question", choice.ID)
+	case stays:
+		notes.Change("keep "+choice.ID, "it was there before this ephemeral run")
+	case choice.Action != session.RollOver && s.Origin("session").Source == settings.Flag:
+		notes.Warnf("--session has no effect: an ephemeral conversation gets no name")
+	}
+}
+
+// keepName adds what the run's session name must store. It gives an unused name to a
+// fork, or to the conversation that the caller named by id. A name in use is never
+// taken from its conversation.
+func (c *conversation) keepName(spec Spec, in prompt.Input, ref session.Ref, choice session.Choice, args *agy.Args, notes *note.List) error {
+	name, forking := session.Ref{Name: spec.Settings.Session}, spec.fork.from != ""
+	named, err := spec.store().Lookup(name.Name)
+	if err != nil {
+		return exit.Failed.Wrap(err)
+	}
+	if forking {
+		if err := spec.checkForkName(named, notes); err != nil {
+			return err
+		}
+	}
+	if spec.memory.name == "" {
+		notes.Warnf("resuming %q as asked, not session %q", ref.ID, name.Name)
+		return nil
+	}
+
+	traits := spec.memory.learn(args)
+	if named == "" || forking || choice.Action == session.Start {
+		traits.Dir, traits.Root = spec.Dir, spec.home.Data
+	}
+	switch {
+	case c.binding != nil && ref == name:
+		c.binding.traits = traits
+		c.binding.traits.Root = spec.home.Data
+	case (named == "" || forking) && catalog.ValidID(ref.ID):
+		c.effects = append(c.effects, nameConversation{Binding{Store: spec.store(), Ref: name, traits: traits}, ref.ID})
+	case named != "" && traits != spec.memory.traits && startsModel(spec, in):
+		c.effects = append(c.effects, rememberModel{spec.store(), name, traits})
+	}
+	return nil
 }
 
 // chooseRef picks among an id, a session name and -c, in that order.
@@ -130,30 +194,13 @@ func chooseRef(spec Spec, args *agy.Args, notes *note.List) session.Ref {
 	case spec.Settings.Session != "":
 		ref.Name = spec.Settings.Session
 	case args.On("continue") && spec.Kind.Prints():
-		ref.ID = session.Latest(spec.home.Data, spec.Dir)
+		ref.ID = spec.ledger().Latest(spec.home.Data, spec.Dir)
 	}
 	if _, given := args.Lookup("conversation"); given && ref == (session.Ref{}) {
 		args.Remove("conversation")
 		notes.Change("drop the empty conversation id", "it names nothing")
 	}
 	return ref
-}
-
-// offerName gives an unused session name to the conversation that the caller named
-// by id. A name in use is never taken from its conversation.
-func offerName(store session.Store, name, id string, notes *note.List) ([]effect.Effect, error) {
-	named, err := store.Lookup(name)
-	if err != nil {
-		return nil, exit.Failed.Wrap(err)
-	}
-	if named == "" && catalog.ValidID(id) {
-		return []effect.Effect{nameConversation{store, name, id}}, nil
-	}
-	target, _ := store.Resolve(session.Ref{ID: id})
-	if target.ID != named {
-		notes.Warnf("resuming %q as asked, not session %q", id, name)
-	}
-	return nil, nil
 }
 
 func resolve(spec Spec, store session.Store, ref session.Ref, notes *note.List) (session.Target, error) {

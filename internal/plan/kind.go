@@ -106,7 +106,7 @@ func takes(row int, step settings.Step) bool {
 func whyNot(row int, setting settings.Setting) string {
 	byFlag := setting.Origin.Source == settings.Flag
 	switch {
-	case row == streamRow && setting.Needs == settings.SuperviseStep && !byFlag:
+	case row == streamRow && setting.Needs == settings.SuperviseStep && !byFlag && setting.Name != "ephemeral":
 		return "its host has its own watch, so only the flag counts"
 	case row == offRow && setting.Needs == settings.GuardStep && byFlag:
 		return table()[row].why

@@ -7,6 +7,7 @@ import (
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/history"
 	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/plan/effect"
@@ -24,6 +25,8 @@ type Spec struct {
 	Grant policy.Grant
 	// Effects come before agy starts, in order.
 	Effects []effect.Effect
+	// Trace is for whoever follows agy. It is nil for a run that passes through.
+	Trace *history.Trace
 
 	// args and env are agy's before a turn adds to them.
 	args   *agy.Args
@@ -37,6 +40,11 @@ type Spec struct {
 	avoided               avoidance
 	// cleansUp is why the wrapper must outlive agy, or "".
 	cleansUp string
+	fork     fork
+	// memory is set for a turn.
+	memory memory
+	// stray says that a stream goes on in a conversation to which no name or link leads.
+	stray bool
 }
 
 // Process plans the agy process for a call whose first turn is in. Questions for
@@ -46,13 +54,16 @@ func Process(c Call, in prompt.Input, later *probe.Later, notes *note.List) (Spe
 	if c.cameBack() {
 		return spec, nil
 	}
-	spec.Effects = []effect.Effect{sweepFolders{stage.Ledger(c.Env.StateDir())}, tempSweep(c.Kind)}
+	spec.Effects = []effect.Effect{sweepFolders{stage.Ledger(c.Env.StateDir())}, tempSweep(c.Kind), sweepConversations{c.ledger()}}
 	if path := c.home.MCPConfig(); path != "" {
 		spec.Effects = append(spec.Effects, mcp.Sweep{File: mcpbridge.File{Path: path}})
 	}
 	var err error
 	if c.Kind != agy.PassThrough {
 		spec, err = spec.restricted(in, notes)
+		if err == nil {
+			spec, err = spec.withThread(notes)
+		}
 		if err != nil {
 			return Spec{}, exit.Usage.Wrap(err)
 		}

@@ -27,9 +27,10 @@ func feedsTurns(c Call) bool {
 // was id. The effects of the process are applied by then.
 func (spec Spec) Continuing(id string) Spec {
 	spec.Effects = nil
+	spec.fork.from = "" // The copy is made.
 	named := spec.args.Get("conversation") != "" || spec.Settings.Session != ""
-	if !named && catalog.Exists(spec.home.Data, id) {
-		spec.args = spec.args.Clone()
+	if (!named || spec.Ephemeral()) && catalog.Exists(spec.home.Data, id) {
+		spec.args, spec.stray = spec.args.Clone(), spec.Ephemeral()
 		setResumeFlag(spec.args, id)
 	}
 	return spec

@@ -35,6 +35,8 @@ func samples() map[string]sample {
 		"agy": {"~/other.exe", ""}, "profile": {"loud", ""}, "dry-run": {"json", ""}, "debug": {"true", ""}, "off": {"true", "--proxy proxy.invalid:1"},
 		"sign-in": {"cloud", ""},
 
+		"default-model": {"gemini-3.1-pro-low", ""}, "fork": {"kept", ""}, "ephemeral": {"true", ""},
+
 		"thinking":   {"high", "--model gemini-3.1-pro"},
 		"effort-tie": {"up", "--model gemini-3.1-pro --effort medium"},
 

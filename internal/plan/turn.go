@@ -43,6 +43,7 @@ func Turn(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
 	if spec.Fed {
 		spec = spec.forFedTurn(in, notes)
 	}
+	spec = spec.withMemory(in.Chat, notes)
 	args := spec.args.Clone()
 	p, err := planTurn(spec, in, args, notes)
 	if err != nil {
@@ -118,7 +119,7 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 		return Plan{}, err
 	}
 
-	p := Plan{Effects: slices.Concat(spec.Effects, chosen.effects, sent.effects), Binding: chosen.binding}
+	p := Plan{Effects: slices.Concat(spec.Effects, sent.effects, chosen.effects), Binding: chosen.binding}
 	if spec.takes(settings.SuperviseStep) {
 		p.Watch, err = planWatch(spec, in, sent, chosen, args, notes)
 		if err != nil {

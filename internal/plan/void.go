@@ -18,7 +18,7 @@ func refuseLostInput(c Call) error {
 	for _, setting := range c.Settings.All() {
 		isInput := setting.Scope == settings.FlagOnly && setting.Asks()
 		switch {
-		case !isInput || row == probeRow || (whyNot(row, setting) == "" && !c.Fed):
+		case !isInput || row == probeRow || (whyNot(row, setting) == "" && (!c.Fed || setting.Name == "fork")):
 		case row == offRow:
 			where := c.Settings.Origin("off").Where()
 			return exit.Usage.Errorf("--%s needs a rewrite, but off (%s) allows none; remove one of them", setting.Name, where)
@@ -70,7 +70,7 @@ func (spec Spec) void(setting settings.Setting, in prompt.Input, args *agy.Args)
 	}
 	row := spec.rowOf()
 	why = whyNot(row, setting)
-	if why != "" {
+	if why != "" && (setting.Name != "ephemeral" || !spec.Ephemeral()) {
 		return " on " + table()[row].name, why
 	}
 	return "", spec.wanting(setting.Name, in, args)
@@ -80,6 +80,8 @@ func (spec Spec) void(setting settings.Setting, in prompt.Input, args *agy.Args)
 // an effect, or "". Its cases depend on the call, never on the words of a prompt.
 func (spec Spec) wanting(name string, in prompt.Input, args *agy.Args) string {
 	switch name {
+	case "default-model":
+		return spec.memory.defaultWanting()
 	case "thinking", "effort-tie":
 		return spec.levelWanting(name, in, args)
 	case "session", "strict-resume", "max-resume-bytes":

@@ -4,18 +4,15 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/quota"
-	"agy-wrap/internal/history"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/plan/effect"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/recovery"
-	"agy-wrap/session"
 )
 
 // A tally is what the attempts at one turn have come to.
@@ -70,7 +67,7 @@ func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struc
 			sink = held
 		}
 		began := time.Now()
-		o, err := f.runner.Do(ctx, t, sink)
+		o, err := f.runner.Do(ctx, t, f.traced(t, sink))
 		if o == nil {
 			held.release()
 			return nil, err
@@ -90,7 +87,7 @@ func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struc
 		if hadEffect {
 			sum.shown = whole
 		} else if sum.shown == nil && !t.Fed {
-			f.discard(o.Conversation, t.Resume, began)
+			f.discard(o.Conversation)
 		}
 	}
 }
@@ -196,33 +193,5 @@ func (f *follower) notePool(model string, o *turn.Outcome, began time.Time) {
 	case o.Verdict == turn.OK && o.Spent.Calls > 0 && !memory.Empty():
 		signIn, pool := f.spec.PoolOf(model)
 		memory.Clear(signIn, pool, began)
-	}
-}
-
-// discard deletes the conversation of an attempt that is replaced, if the attempt
-// started it. agy may resume one unasked, as under -c, so the stored steps decide.
-func (f *follower) discard(id, resumed string, began time.Time) {
-	root := f.plan.Watch.Turn.Home.Data
-	if id == resumed || !catalog.Exists(root, id) {
-		return
-	}
-	stored, err := catalog.Catalog{Root: root}.Read(id)
-	// Steps may be stamped to the second.
-	isOlder := func(item catalog.Item) bool { return item.Time.Before(began.Truncate(time.Second)) }
-	prompts := 0
-	for _, item := range stored.Items {
-		if item.Role == catalog.RoleUser {
-			prompts++
-		}
-	}
-	if err != nil || prompts > 1 || slices.ContainsFunc(stored.Items, isOlder) {
-		return
-	}
-	dir, err := history.BackupDir(f.spec.Env)
-	if err == nil {
-		err = session.Delete(dir, root, id)
-	}
-	if err != nil {
-		f.out.Warn(fmt.Sprintf("the conversation of the failed attempt, %s, stays: %v", id, err))
 	}
 }

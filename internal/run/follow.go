@@ -3,14 +3,13 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/history"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/recovery"
-	"agy-wrap/session"
 )
 
 // An output is where the turns of a run go.
@@ -42,7 +41,7 @@ func (j *Job) follow(ctx context.Context, runner *turn.Runner, out output) (turn
 	w := j.plan.Watch
 	t := w.Turn
 	f := &follower{
-		Job: j, runner: runner, out: &caller{output: out, binding: j.plan.Binding},
+		Job: j, runner: runner, out: &caller{output: out, binding: j.plan.Binding, started: j.spec.Trace},
 		summary: turn.Summary{Check: t.Check, Stream: t.Stream, PromptOnStdin: t.Prompt != nil, InBand: w.InBand},
 	}
 	f.course = recovery.Course{Policy: w.Recovery, Remembered: f.spentUntil}
@@ -90,6 +89,7 @@ type caller struct {
 	output
 	// binding, if not nil, must lead to the latest conversation.
 	binding *plan.Binding
+	started *history.Trace
 	latest  string
 	hasInit bool
 }
@@ -120,12 +120,12 @@ func (c *caller) meet(id string) {
 		return
 	}
 	c.latest = id
+	c.trace(id)
 	b := c.binding
 	if b == nil || id == b.Current {
 		return
 	}
-	b.Current = id
-	if err := b.Store.Bind(b.Ref, session.Target{ID: id, Previous: b.Previous}); err != nil {
-		c.Warn(fmt.Sprintf("the next run will not find conversation %s: %v", id, err))
+	if err := b.Bind(id); err != nil {
+		c.Warn(err.Error())
 	}
 }

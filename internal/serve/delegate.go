@@ -34,7 +34,7 @@ func CheckFlags(flags []agy.Flag) error {
 	for _, f := range flags {
 		if slices.Contains([]string{
 			"print", "prompt-interactive", "continue", "conversation", "input-format", "output-format", "json-schema", "print-timeout",
-			"help", "version", "prompt-file", "stdin", "image", "messages", "session", "dialect", "off",
+			"help", "version", "prompt-file", "stdin", "image", "messages", "session", "fork", "dialect", "off",
 		}, f.Name) {
 			return fmt.Errorf("%s cannot apply to every delegation; remove it", f.Spelling())
 		}

@@ -28,6 +28,10 @@ type Settings struct {
 	MCPConfig      []string
 	MCPMode        string
 
+	DefaultModel string
+	Fork         string
+	Ephemeral    bool
+
 	PromptFile     string
 	Stdin          bool
 	MaxPromptBytes int64

@@ -26,12 +26,15 @@ func (s *Settings) declare() []Setting {
 		oneOf(&s.SignIn, "key", "cloud", "off").idleAt("off"))
 
 	group = "Model"
+	add(ModelStep, "default-model", "MODEL", "agy's", "The model of a run that names none", &plain{&s.DefaultModel})
 	add(ModelStep, "thinking", "LEVEL", "", "A host's level, clamped to one that the model has",
 		oneOf(&s.Thinking, "off", "minimal", "low", "medium", "adaptive", "high", "xhigh", "max", "ultra"))
 	add(ModelStep, "effort-tie", "WAY", "down", "Which way a level between two others goes", oneOf(&s.EffortTie, "down", "up"))
 
 	group = "Conversation"
 	add(ResumeStep, "session", "NAME", "", "A name of your choice for a conversation", &plain{&s.Session}).Scope = NotTopLevel
+	add(ResumeStep, "fork", "REF", "", "Start from a copy of this conversation", &plain{&s.Fork}).Scope = FlagOnly
+	add(SuperviseStep, "ephemeral", "", "off", "Delete the conversation that this run starts", &boolean{&s.Ephemeral})
 	add(ResumeStep, "strict-resume", "", "off", "Refuse to resume an unknown conversation", &boolean{&s.StrictResume})
 	add(RewriteStep, "max-resume-bytes", "N", "2000000 on an OpenClaw turn, else 0", "Start afresh, with a recap, from a larger conversation; 0 is no cap",
 		&number{&s.MaxResumeBytes, 0, math.MaxInt64})

@@ -109,11 +109,11 @@ func (l commandLine) offerAtTop(current string) offer {
 // offerValue offers the values of one of agy's flags or of a setting.
 func (l commandLine) offerValue(flag string) offer {
 	switch flag {
-	case "model":
+	case "model", "default-model":
 		return l.offerModels()
 	case "effort":
 		return offerOf(effort.HostLevels()...)
-	case "conversation", "resume", "r":
+	case "conversation", "resume", "r", "fork":
 		return l.offerConversations()
 	case "session":
 		return l.offerSessionNames()

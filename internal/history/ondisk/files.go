@@ -1,4 +1,5 @@
-package session
+// Package ondisk lists, copies, locks and removes the files that make up a conversation.
+package ondisk
 
 import (
 	"bytes"
@@ -13,30 +14,31 @@ import (
 	"time"
 )
 
-// A storedFile is a file, folder or link that belongs to a conversation.
-type storedFile struct {
-	name  string // below the data folder
-	mode  fs.FileMode
-	size  int64
-	nanos int64
+// A File is a file, folder or link that belongs to a conversation.
+type File struct {
+	Name  string // below the data folder
+	Mode  fs.FileMode
+	Size  int64
+	Nanos int64
 }
 
-func (f storedFile) ofDatabase() bool { return filepath.Dir(f.name) == "conversations" }
+// OfDatabase reports whether f is the database or lies beside it.
+func (f File) OfDatabase() bool { return filepath.Dir(f.Name) == "conversations" }
 
-// inventory lists a conversation's files under root, folders before what they
+// Inventory lists a conversation's files under root, folders before what they
 // hold. The database is last: it is placed last and removed first, so that agy
 // never finds it without its WAL.
-func inventory(root, id string) ([]storedFile, error) { return listFiles(root, id, os.Remove) }
+func Inventory(root, id string) ([]File, error) { return listFiles(root, id, os.Remove) }
 
-// readInventory is inventory that leaves half-copied files where they are.
-func readInventory(root, id string) ([]storedFile, error) {
+// ReadInventory is Inventory that leaves half-copied files where they are.
+func ReadInventory(root, id string) ([]File, error) {
 	return listFiles(root, id, func(string) error { return nil })
 }
 
-// A lister is inventory or readInventory.
-type lister func(root, id string) ([]storedFile, error)
+// A Lister is Inventory or ReadInventory.
+type Lister func(root, id string) ([]File, error)
 
-func listFiles(root, id string, onHalfCopied func(path string) error) (files []storedFile, err error) {
+func listFiles(root, id string, onHalfCopied func(path string) error) (files []File, err error) {
 	for _, pattern := range [...]string{
 		"brain/*", "annotations/*.pbtxt", "conversations/*.meta", "conversations/*.pb",
 		"conversations/*.db-journal", "conversations/*.db-shm", "conversations/*.db-wal", "conversations/*.db",
@@ -56,9 +58,9 @@ func listFiles(root, id string, onHalfCopied func(path string) error) (files []s
 				return onHalfCopied(path)
 			}
 			name, err := filepath.Rel(root, path)
-			f := storedFile{name: name, mode: info.Mode()}
+			f := File{Name: name, Mode: info.Mode()}
 			if !info.IsDir() {
-				f.size, f.nanos = info.Size(), info.ModTime().UnixNano()
+				f.Size, f.Nanos = info.Size(), info.ModTime().UnixNano()
 			}
 			files = append(files, f)
 			return err
@@ -70,15 +72,30 @@ func listFiles(root, id string, onHalfCopied func(path string) error) (files []s
 	return files, nil
 }
 
+// Bytes returns the size of the regular files.
+func Bytes(files []File) (sum int64) {
+	for _, f := range files {
+		if f.Mode.IsRegular() {
+			sum += f.Size
+		}
+	}
+	return sum
+}
+
 // halfCopied names a file until it is whole.
 const halfCopied = ".agy-wrap-copy"
 
-// placeFiles gives the folder to the files of the folder from that it lacks,
+// Place gives the folder to the files of the folder from that it lacks,
 // each appearing whole or not at all, and returns when they are on disk.
-func placeFiles(to, from string, files []storedFile) error {
+func Place(to, from string, files []File) error { return place(to, from, files, true) }
+
+// Copy is [Place] for files that both sides go on using: it makes no hard links.
+func Copy(to, from string, files []File) error { return place(to, from, files, false) }
+
+func place(to, from string, files []File, mayLink bool) error {
 	folders := map[string]bool{to: true}
 	for _, f := range files {
-		target := filepath.Join(to, f.name)
+		target := filepath.Join(to, f.Name)
 		if _, err := os.Lstat(target); err == nil {
 			continue
 		}
@@ -88,17 +105,17 @@ func placeFiles(to, from string, files []storedFile) error {
 			}
 			folders[dir] = true
 		}
-		if err := placeFile(target, filepath.Join(from, f.name), f); err != nil {
+		if err := placeFile(target, filepath.Join(from, f.Name), f, mayLink); err != nil {
 			return err
 		}
 	}
 	for dir := range folders {
-		syncFolder(dir)
+		SyncFolder(dir)
 	}
 	// Only now, because a folder may be read-only.
 	for _, f := range files {
-		if f.mode.IsDir() {
-			if err := os.Chmod(filepath.Join(to, f.name), f.mode); err != nil {
+		if f.Mode.IsDir() {
+			if err := os.Chmod(filepath.Join(to, f.Name), f.Mode); err != nil {
 				return err
 			}
 		}
@@ -106,17 +123,17 @@ func placeFiles(to, from string, files []storedFile) error {
 	return nil
 }
 
-func placeFile(target, source string, f storedFile) error {
+func placeFile(target, source string, f File, mayLink bool) error {
 	switch {
-	case f.mode.IsDir():
+	case f.Mode.IsDir():
 		return os.Mkdir(target, 0o700)
-	case f.mode&fs.ModeSymlink != 0:
+	case f.Mode&fs.ModeSymlink != 0:
 		destination, err := os.Readlink(source)
 		if err != nil {
 			return err
 		}
 		return os.Symlink(destination, target)
-	case !f.ofDatabase() && os.Link(source, target) == nil:
+	case mayLink && !f.OfDatabase() && os.Link(source, target) == nil:
 		// A link saves copying a large history. A database is always copied:
 		// linked, it could move on after a kill and leave its WAL behind.
 		return nil
@@ -134,32 +151,32 @@ func placeFile(target, source string, f storedFile) error {
 	}
 	defer os.Remove(temp)
 	_, err = io.Copy(dst, src)
-	if err := errors.Join(err, dst.Chmod(f.mode), dst.Sync(), dst.Close()); err != nil {
+	if err := errors.Join(err, dst.Chmod(f.Mode), dst.Sync(), dst.Close()); err != nil {
 		return err
 	}
-	if err := os.Chtimes(temp, time.Time{}, time.Unix(0, f.nanos)); err != nil {
+	if err := os.Chtimes(temp, time.Time{}, time.Unix(0, f.Nanos)); err != nil {
 		return err
 	}
 	return os.Rename(temp, target)
 }
 
-// removeFiles deletes exactly these files. A folder that has gained one stays.
-func removeFiles(root string, files []storedFile) error {
+// Remove deletes exactly these files. A folder that has gained one stays.
+func Remove(root string, files []File) error {
 	for _, f := range files {
-		if f.mode.IsDir() && f.mode&0o200 == 0 {
-			_ = os.Chmod(filepath.Join(root, f.name), f.mode|0o700) // Or Remove says why not.
+		if f.Mode.IsDir() && f.Mode&0o200 == 0 {
+			_ = os.Chmod(filepath.Join(root, f.Name), f.Mode|0o700) // Or Remove says why not.
 		}
 	}
 	for _, f := range slices.Backward(files) {
-		if err := os.Remove(filepath.Join(root, f.name)); err != nil && !f.mode.IsDir() {
+		if err := os.Remove(filepath.Join(root, f.Name)); err != nil && !f.Mode.IsDir() {
 			return err
 		}
 	}
 	return nil
 }
 
-// removeTree is [os.RemoveAll] for a tree that may have read-only folders.
-func removeTree(dir string) error {
+// RemoveTree is [os.RemoveAll] for a tree that may have read-only folders.
+func RemoveTree(dir string) error {
 	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.IsDir() {
 			_ = os.Chmod(path, 0o700)
@@ -169,8 +186,8 @@ func removeTree(dir string) error {
 	return os.RemoveAll(dir)
 }
 
-// sameFile reports whether two paths exist and hold the same.
-func sameFile(a, b string) bool {
+// Same reports whether two paths exist and hold the same.
+func Same(a, b string) bool {
 	infoA, errA := os.Lstat(a)
 	infoB, errB := os.Lstat(b)
 	switch {
@@ -201,8 +218,8 @@ func fileSum(path string) ([]byte, error) {
 	return sum.Sum(nil), err
 }
 
-// syncFolder makes new names durable, where the file system can.
-func syncFolder(dir string) {
+// SyncFolder makes new names durable, where the file system can.
+func SyncFolder(dir string) {
 	if d, err := os.Open(dir); err == nil {
 		_ = d.Sync()
 		_ = d.Close()

@@ -1,4 +1,4 @@
-package session
+package ondisk
 
 import (
 	"errors"
