@@ -1,6 +1,6 @@
 // Command bench measures the wrapper against its targets, on Linux or macOS.
 //
-//	go run ./internal/bench [turn] [stream] [relay] [catalog]
+//	go run ./internal/bench [turn] [stream] [relay] [recovery] [catalog]
 //
 // Without a name it runs all but catalog, which takes minutes and needs npm,
 // ripgrep and 3 GB of disk. turn needs Node.
@@ -27,7 +27,7 @@ type bench struct {
 func main() {
 	names := os.Args[1:]
 	if len(names) == 0 {
-		names = []string{"turn", "stream", "relay"}
+		names = []string{"turn", "stream", "relay", "recovery"}
 	}
 	if err := run(names); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -46,13 +46,13 @@ func run(names []string) error {
 	b.home, err = testkit.NewHome(binaries, dir)
 	err = errors.Join(err, testkit.Build(".", binaries.Wrapper),
 		testkit.Build("./internal/bench/bare", b.bare), testkit.Build("./internal/bench/peak", b.Peak))
-	parts := map[string]func() error{"turn": b.turns, "stream": b.stream, "relay": b.relay, "catalog": b.catalog}
+	parts := map[string]func() error{"turn": b.turns, "stream": b.stream, "relay": b.relay, "recovery": b.recovery, "catalog": b.catalog}
 	for _, name := range names {
 		if err != nil {
 			break
 		}
 		if parts[name] == nil {
-			return fmt.Errorf("unknown part %q; use turn, stream, relay or catalog", name)
+			return fmt.Errorf("unknown part %q; use turn, stream, relay, recovery or catalog", name)
 		}
 		err = parts[name]()
 	}
