@@ -13,7 +13,7 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestShortTorture(t *testing.T) {
-	for _, part := range []string{"limits", "machine", "databases", "storm"} {
+	for _, part := range []string{"limits", "machine", "databases", "storm", "recovery"} {
 		t.Run(part, func(t *testing.T) {
 			t.Parallel()
 			var report strings.Builder
