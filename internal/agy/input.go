@@ -73,20 +73,19 @@ func userMessage(line []byte) (string, error) {
 	if err := rawjson.CheckItems(line); err != nil {
 		return "", fmt.Errorf("is too large: %w", err)
 	}
-	var event struct {
-		Event   string
-		Message json.RawMessage
-	}
+	var event struct{ Event string }
 	err := json.Unmarshal(line, &event)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("is no JSON event: %w", err)
 	case event.Event == "":
 		return "", errors.New(`lacks the field "event"`)
+	case event.Event == "control_request":
+		return "", errors.New("is a control_request, which agy does not take")
 	case event.Event != "user":
 		return "", nil
 	}
-	message, err := contentText(rawjson.ParseObject(event.Message).Get("content"))
+	message, err := contentText(rawjson.ParseObject(line).Object("message").Get("content"))
 	if err == nil && strings.TrimSpace(message) == "" {
 		return "", errors.New("has no text in message.content")
 	}

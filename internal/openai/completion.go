@@ -93,6 +93,9 @@ func (c *Completion) Text(piece string) {
 	c.add(piece, calls)
 }
 
+// BreakOff drops a call that is not whole, since no later response can complete it.
+func (c *Completion) BreakOff() { c.splitter.BreakOff() }
+
 func (c *Completion) add(text string, calls []Call) {
 	if !c.Stream {
 		c.content.WriteString(text)

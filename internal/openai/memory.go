@@ -81,7 +81,8 @@ type turn struct {
 	compacted bool
 }
 
-// turns groups steps, which come newest first. The command /compact is no turn.
+// turns groups steps, which come newest first. The command /compact is no turn, and
+// a note to carry on belongs to the turn before it.
 func turns(past iter.Seq[Step]) iter.Seq[turn] {
 	return func(yield func(turn) bool) {
 		if past == nil {
@@ -97,6 +98,9 @@ func turns(past iter.Seq[Step]) iter.Seq[turn] {
 					t.steps = append(t.steps, s.Text)
 				}
 			case User:
+				if carriesOn(s.Text) {
+					continue
+				}
 				t.prompt = s.Text
 				slices.Reverse(t.steps)
 				if !strings.HasPrefix(s.Text, "/compact") && !yield(t) {
@@ -106,6 +110,11 @@ func turns(past iter.Seq[Step]) iter.Seq[turn] {
 			}
 		}
 	}
+}
+
+func carriesOn(prompt string) bool {
+	blocks, _ := frame.Split(prompt)
+	return len(blocks) > 0 && blocks[0].Kind == frame.CarryOn
 }
 
 // squeeze returns s as it is compared with stored text. It also drops white space,

@@ -62,6 +62,22 @@ func (s *Splitter) Feed(delta string) (text string, calls []Call) {
 	return s.drain()
 }
 
+// BreakOff forgets a call that is not whole, and returns how many bytes it had.
+func (s *Splitter) BreakOff() int {
+	size := len(s.held)
+	if size > 0 {
+		s.code = markdown{} // A call could begin there, so the next one can.
+	}
+	s.held, s.inCall, s.json = nil, false, rawjson.Scanner{}
+	return size
+}
+
+// MayOpenCall reports whether a reply that starts like this may open with a call.
+func MayOpenCall(start string) bool {
+	start = strings.TrimSpace(start)
+	return strings.HasPrefix(start, openTag) || strings.HasPrefix(openTag, start)
+}
+
 // Close returns what was held back, and an error if a call was unusable.
 func (s *Splitter) Close() (text string, calls []Call, err error) {
 	s.settle()

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +14,10 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/agy/quota"
+	"agy-wrap/internal/exit"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/recovery"
@@ -67,6 +71,33 @@ func (p Plan) Attempt(a Attempt) turn.Turn {
 	}
 	return t
 }
+
+// withLastingFiles returns the call's arguments. If agy may be started more than once,
+// they hold the contents of any pipe that they name, which only the first would get.
+func withLastingFiles(c Call, notes *note.List) (*agy.Args, error) {
+	s := c.Settings
+	mayRecover := s.Retries > 0 || len(s.FallbackModels) > 0 || s.WaitQuota > 0
+	if !c.Fed && (c.Kind != agy.OneShot || !mayRecover) {
+		return c.Args, nil
+	}
+	_, _ = c.config.Given() // Turn passes on what this reads from a pipe, and agy says what is wrong.
+	path := c.Args.Get("json-schema")
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+		return c.Args, nil //nolint:nilerr // It is a schema itself, or agy will say what is wrong.
+	}
+	schema, err := safefile.Read(path, maxInlineSchema)
+	if err != nil {
+		return nil, exit.Usage.Errorf("--json-schema: %w; give it as a file", err)
+	}
+	args := c.Args.Clone()
+	args.Set("json-schema", strings.TrimSpace(string(schema)))
+	notes.Change("give --json-schema inline", "its pipe can be read only once")
+	return args, nil
+}
+
+// maxInlineSchema fits in an argument on the systems that have such pipes.
+const maxInlineSchema = 120_000
 
 func setModel(args *agy.Args, model, level string) {
 	args.Set("model", model)

@@ -92,6 +92,9 @@ func Identify(in Invocation, notes *note.List) (Call, error) {
 		call.Fed = feedsTurns(call)
 		err = cmp.Or(err, refuseLostInput(call), checkNested(call))
 		call.trail.Enforced = s.RestrictionsSum()
+		if err == nil {
+			call.Args, err = withLastingFiles(call, notes)
+		}
 	}
 	if err != nil {
 		return Call{}, err

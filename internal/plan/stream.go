@@ -28,7 +28,9 @@ func feedsTurns(c Call) bool {
 func (spec Spec) Continuing(id string) Spec {
 	spec.Effects = nil
 	spec.fork.from = "" // The copy is made.
-	named := spec.args.Get("conversation") != "" || spec.Settings.Session != ""
+	// A name or an id leads on to each new conversation, but other words do not.
+	given := spec.args.Get("conversation")
+	named := catalog.ValidID(given) || (given == "" && spec.Settings.Session != "")
 	if (!named || spec.Ephemeral()) && catalog.Exists(spec.home.Data, id) {
 		spec.args, spec.stray = spec.args.Clone(), spec.Ephemeral()
 		setResumeFlag(spec.args, id)

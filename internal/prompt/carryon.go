@@ -15,6 +15,7 @@ func CarryOn(sent string) string {
 		request = text.Head(request, longest/2) + "\n[The middle is left out here; it stands above.]\n" + text.Tail(request, longest/2)
 	}
 	note := frame.Block{Kind: frame.CarryOn, Body: "Your last turn broke off because of a fault in the service. " +
-		"Go on from where it stopped. Do not repeat what you have already done or said. The request was:\n\n" + request}
+		"Go on from where it stopped. Do not repeat what you have already done or said, " +
+		"but make a tool call that broke off again from its start. The request was:\n\n" + request}
 	return frame.Join([]frame.Block{note}, "Carry on.")
 }

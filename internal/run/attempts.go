@@ -22,6 +22,8 @@ type tally struct {
 	spent turn.Spending
 	// last is the latest failure, and shown joins those of which the caller has seen a part.
 	last, shown *turn.Outcome
+	// showedPrompt says that the caller has the step that acknowledges the prompt.
+	showedPrompt bool
 }
 
 // add counts o, and returns it as the outcome of the whole turn.
@@ -32,6 +34,7 @@ func (t *tally) add(o *turn.Outcome) *turn.Outcome {
 	}
 	t.usage = t.usage.Plus(o.Usage)
 	o.Usage, o.Attempts = t.usage, t.count
+	o.Judged = o.Judged || (t.count > 1 && o.Verdict == turn.OK)
 	return o
 }
 
@@ -40,6 +43,7 @@ func (t *tally) add(o *turn.Outcome) *turn.Outcome {
 func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struct{}) (*turn.Outcome, error) {
 	opening := until != nil
 	var sum tally
+	f.course.Policy = p.Watch.Recovery
 	f.course.Begin(time.Now())
 	step := f.nextStep()
 	if opening && (step.Stop || step.Wait > 0) {
@@ -52,8 +56,8 @@ func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struc
 		case step.Stop:
 			return sum.add(f.unstarted(step)), nil
 		case step.Wait > 0 && !f.wait(ctx, step.Wait):
-			f.interruptedAtRest = true
-			return sum.add(turn.Interrupted(p.Watch.Turn.Check)), nil
+			f.interruptedInWait = true
+			return sum.add(turn.Interrupted(p.Watch.Turn.Check || (p.Watch.Turn.Fed && !opening))), nil
 		case step.Wait > 0:
 			step = f.nextStep()
 			continue
@@ -61,7 +65,7 @@ func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struc
 
 		t := f.attempt(p, step.Model, sum)
 		t.Until = until
-		held := &holder{output: f.out, streamsText: p.Watch.Dialect.StreamsText(), carriesOn: sum.shown != nil, keepsInit: t.Fed}
+		held := &holder{output: f.out, dialect: p.Watch.Dialect, fed: t.Fed, repeats: sum.showedPrompt}
 		var sink turn.Sink = f.out
 		if t.MayRetry {
 			sink = held
@@ -73,7 +77,8 @@ func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struc
 			return nil, err
 		}
 		f.notePool(p.Watch.ModelFlag(step.Model), o, began)
-		sum.count, sum.spent = sum.count+1, o.Spent
+		o.Disregard(f.replaced)
+		sum.count, sum.spent, sum.showedPrompt = sum.count+1, o.Spent, held.showedPrompt()
 		hadEffect := held.hadEffect || o.Tools > 0
 		whole := sum.add(o)
 
@@ -83,8 +88,9 @@ func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struc
 			held.release()
 			return whole, nil
 		}
-		sum.last = whole
+		sum.last, f.replaced = whole, whole
 		if hadEffect {
+			whole.Answer = p.Watch.Dialect.WithoutBrokenCall(whole.Answer)
 			sum.shown = whole
 		} else if sum.shown == nil && !t.Fed {
 			f.discard(o.Conversation)

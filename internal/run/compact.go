@@ -88,7 +88,6 @@ func (f *follower) compactFed(ctx context.Context, p plan.Plan, in prompt.Input)
 		return p, o, nil
 	}
 	if f.runner.Supervisor.Signal() != 0 {
-		f.interruptedAtRest = true
 		return p, turn.Interrupted(p.Watch.Turn.Check), nil
 	}
 	p, err := f.planAfter(ctx, c, in, f.warned, f.out.Warn)

@@ -28,7 +28,6 @@ func (f *follower) feed(ctx context.Context) error {
 	for o == nil && err == nil {
 		<-next.arrived
 		if !next.ok || f.runner.Supervisor.Signal() != 0 || f.out.Err() != nil {
-			f.interruptedAtRest = f.interruptedAtRest || !f.runner.Running()
 			o = f.runner.Close(ctx, f.out)
 			break
 		}

@@ -30,8 +30,10 @@ type follower struct {
 	out     *caller
 	course  recovery.Course
 	summary turn.Summary
-	// interruptedAtRest says that the run was told to stop while it had no agy.
-	interruptedAtRest bool
+	// replaced is the latest attempt that another has followed, or nil.
+	replaced *turn.Outcome
+	// interruptedInWait says that the run was told to stop between two attempts.
+	interruptedInWait bool
 	// warned are the warnings of a stream's last turn.
 	warned []string
 }
@@ -44,7 +46,7 @@ func (j *Job) follow(ctx context.Context, runner *turn.Runner, out output) (turn
 		Job: j, runner: runner, out: &caller{output: out, binding: j.plan.Binding, started: j.spec.Trace},
 		summary: turn.Summary{Check: t.Check, Stream: t.Stream, PromptOnStdin: t.Prompt != nil, InBand: w.InBand},
 	}
-	f.course = recovery.Course{Policy: w.Recovery, Remembered: f.spentUntil}
+	f.course = recovery.Course{Remembered: f.spentUntil}
 	runner.BeforeRestart = func() error { return f.beforeRestart(ctx) }
 	var err error
 	if t.Fed {
@@ -55,8 +57,9 @@ func (j *Job) follow(ctx context.Context, runner *turn.Runner, out output) (turn
 
 	ending, _ := runner.Ending()
 	f.summary.Ending, f.summary.Signal = ending, runner.Supervisor.Signal()
-	if f.interruptedAtRest && f.summary.Signal != 0 {
-		f.summary.Status.Signal = f.summary.Signal // There was no agy to die of it.
+	// In a wait there is no agy to die of the signal, and a fed one may see its input end first.
+	if (f.interruptedInWait || t.Fed) && f.summary.Signal != 0 {
+		f.summary.Status.Signal = f.summary.Signal
 	}
 	return f.summary, err
 }
@@ -83,15 +86,13 @@ func (f *follower) finish(o *turn.Outcome) {
 	}
 }
 
-// A caller is an output that sees one agy, however many there are. It stores the id of
-// a new conversation before it is passed on.
+// A caller is an output that stores the id of a new conversation before it is passed on.
 type caller struct {
 	output
 	// binding, if not nil, must lead to the latest conversation.
 	binding *plan.Binding
 	started *history.Trace
 	latest  string
-	hasInit bool
 }
 
 func (c *caller) Pass(line agy.Line) {
@@ -99,12 +100,6 @@ func (c *caller) Pass(line agy.Line) {
 	// A subagent's steps may name its own conversation.
 	if event != nil && (event.Init != nil || c.latest == "") {
 		c.meet(event.Conversation())
-	}
-	if event != nil && event.Init != nil {
-		if c.hasInit {
-			return
-		}
-		c.hasInit = true
 	}
 	c.output.Pass(line)
 }

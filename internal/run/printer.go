@@ -56,6 +56,7 @@ func (p *printer) Tick() {
 // Wait counts down on a terminal. A host gets heartbeats, even if it asked for none.
 func (p *printer) Wait(left time.Duration) {
 	const usualHeartbeat = 30 * time.Second
+	p.Dialect.Tick()
 	if !p.onTerminal {
 		p.beat(cmp.Or(p.watch.Heartbeat, usualHeartbeat))
 		return

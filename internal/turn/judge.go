@@ -23,6 +23,9 @@ type Judgement struct {
 // CauseTerms is the [Judgement.Cause] of an account that Google has blocked.
 const CauseTerms = "terms"
 
+// repeatedError opens the reason of a good turn whose result has an earlier turn's error.
+const repeatedError = "agy repeated the error of an earlier turn: "
+
 func judgement(v Verdict, reason string) Judgement {
 	j := Judgement{Verdict: v, Reason: reason}
 	switch {
@@ -77,7 +80,7 @@ func (f turnFacts) judge() Judgement {
 	case f.faulted || !f.errorIsOld():
 		j.Reason = "agy finished its answer, but reported: " + complaint
 	default:
-		j.Reason = "agy repeated the error of an earlier turn: " + complaint
+		j.Reason = repeatedError + complaint
 	}
 	return j
 }

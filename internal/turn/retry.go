@@ -38,6 +38,18 @@ func (o Outcome) After(earlier *Outcome) *Outcome {
 	return &o
 }
 
+// Disregard keeps from the caller the error of the attempt replaced, which may be nil.
+// agy repeats it in the result of every later turn of the conversation.
+func (o *Outcome) Disregard(replaced *Outcome) {
+	if replaced == nil || o.Verdict != OK || o.agyError() == "" || o.agyError() != replaced.agyError() {
+		return
+	}
+	o.Judged = true
+	if strings.HasPrefix(o.Reason, repeatedError) {
+		o.Reason = ""
+	}
+}
+
 // withoutNotice returns said without the quota message that may have ended it.
 func (o *Outcome) withoutNotice(said string) string {
 	if !isQuotaNotice(o.Reply) {
@@ -52,6 +64,6 @@ func Refused(v Verdict, reason string) *Outcome {
 }
 
 // Interrupted returns the outcome of a turn that was told to stop between attempts.
-func Interrupted(check bool) *Outcome {
-	return &Outcome{Wrap: Wrap{Judgement: judgement(Error, "interrupted")}, Judged: check}
+func Interrupted(judged bool) *Outcome {
+	return &Outcome{Wrap: Wrap{Judgement: judgement(Error, "interrupted")}, Judged: judged}
 }

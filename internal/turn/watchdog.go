@@ -30,7 +30,7 @@ func (p *process) phase() phase {
 	// A wait for background tasks is over at the next step, or at a result well after it.
 	since := p.stderr.facts().waitingSince
 	inBackground := since.After(p.stepAt) && (!finished || p.resultAt.Sub(since) < time.Second)
-	betweenTurns := p.Stream && !finished && !p.owesResult() && (p.conversation != "" || p.Fed)
+	betweenTurns := p.Stream && !finished && !p.owesResult() && p.conversation != ""
 	switch {
 	case inBackground || betweenTurns:
 		return waiting

@@ -10,11 +10,22 @@ import (
 )
 
 // agyStream, agyJSON and agyText are agy's own three formats.
-type agyStream struct{ out *Writer }
+type agyStream struct {
+	out     *Writer
+	hasInit bool
+}
 
-func (d agyStream) Pass(l agy.Line)        { _, _ = d.out.Write(l.Data) }
-func (d agyStream) Tick()                  {}
-func (d agyStream) Finish(o *turn.Outcome) { d.out.Line(resultEvent(o)) }
+func (d *agyStream) Pass(l agy.Line) {
+	isInit := l.Event != nil && l.Event.Init != nil
+	if !isInit || !d.hasInit {
+		_, _ = d.out.Write(l.Data)
+	}
+	d.hasInit = d.hasInit || isInit
+}
+
+func (d *agyStream) Tick() {}
+
+func (d *agyStream) Finish(o *turn.Outcome) { d.out.Line(resultEvent(o)) }
 
 type agyJSON struct{ out *Writer }
 

@@ -7,6 +7,7 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/openai"
 	"agy-wrap/internal/turn"
 )
 
@@ -37,12 +38,28 @@ func (o Options) StreamsText() bool {
 	return o.Format != "json"
 }
 
+// MayBeCall reports whether a response that starts like this may open with a call of
+// a host's tool, of which the caller gets nothing until it is whole.
+func (o Options) MayBeCall(start string) bool { return o.takesCalls() && openai.MayOpenCall(start) }
+
+// WithoutBrokenCall returns an answer without the part of such a call that it ends in.
+func (o Options) WithoutBrokenCall(answer string) string {
+	if !o.takesCalls() {
+		return answer
+	}
+	splitter := openai.Splitter{Tools: o.OpenAI.Tools}
+	splitter.Feed(answer)
+	return answer[:len(answer)-splitter.BreakOff()]
+}
+
+func (o Options) takesCalls() bool { return o.Name == "openai" && len(o.OpenAI.Tools) > 0 }
+
 func (o Options) chunks() bool { return o.OpenAI.Stream || o.Format == "stream-json" }
 
 // A Dialect formats a run. It need not check its writes: whoever owns the
 // [Writer]'s destination learns of a failure there.
 type Dialect interface {
-	// Pass takes every line but a result.
+	// Pass takes every line but a result. Of the inits of a run, the caller gets the first.
 	Pass(agy.Line)
 	// Tick is called every [turn.Tick], for output that was held back.
 	Tick()
@@ -61,7 +78,7 @@ func New(o Options, stdout, stderr *Writer) Dialect {
 	case o.Name == "openai":
 		return newOpenAIDialect(o, stdout, stderr)
 	case o.Format == "stream-json":
-		return agyStream{stdout}
+		return &agyStream{out: stdout}
 	case o.Format == "json":
 		return agyJSON{stdout}
 	}

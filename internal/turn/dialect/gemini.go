@@ -35,10 +35,10 @@ const (
 
 // geminiDialect writes the stream-json of Gemini CLI, which hosts can read.
 type geminiDialect struct {
-	out            *Writer
-	schema         bool
-	session, model string
-	signIn         config.SignIn
+	out             *Writer
+	schema, hasInit bool
+	session, model  string
+	signIn          config.SignIn
 	geminiTurn
 }
 
@@ -123,7 +123,10 @@ func (d *geminiDialect) Pass(l agy.Line) {
 		}
 	case e.Init != nil:
 		d.session, d.model = e.Conversation(), cmp.Or(e.Init.Model, d.model)
-		d.write(geminiEvent{Type: "init", SessionID: d.session, Model: d.model}, nil)
+		if !d.hasInit {
+			d.write(geminiEvent{Type: "init", SessionID: d.session, Model: d.model}, nil)
+		}
+		d.hasInit = true
 	case l.Delta() != "" && !d.schema:
 		d.said.add(l.Delta())
 		// Hosts join pieces with nothing between them, even across a tool call.

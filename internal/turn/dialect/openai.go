@@ -57,7 +57,13 @@ func (d *openAIDialect) Pass(l agy.Line) {
 		_, _ = d.stderr.Write(l.Data) // On stdout it would break the host's parser.
 	case e.Init != nil:
 		d.blank.Model, d.blank.Conversation = cmp.Or(e.Init.Model, d.blank.Model), e.Conversation()
+		if d.current != nil {
+			d.current.Model = d.blank.Model // Another model carries the turn on.
+		}
 	case l.Delta() != "" && d.streams:
+		if e.Step.Index != d.textStep {
+			d.completion().BreakOff()
+		}
 		if d.openLine && e.Step.Index != d.textStep {
 			d.completion().Text("\n\n")
 		}

@@ -56,6 +56,8 @@ type Course struct {
 	Remembered func(pool string) time.Time
 
 	models []modelState
+	// inUse is the model of the latest attempt, in whichever turn.
+	inUse int
 	turnState
 }
 
@@ -81,8 +83,8 @@ type turnState struct {
 
 // Begin starts a turn.
 func (c *Course) Begin(now time.Time) {
-	if c.models == nil {
-		c.models = make([]modelState, len(c.Models))
+	if len(c.models) != len(c.Models) {
+		c.models, c.inUse = make([]modelState, len(c.Models)), 0
 	}
 	c.turnState = turnState{}
 	for i := range c.models {
@@ -117,7 +119,10 @@ func (c *Course) Failed(o *turn.Outcome, hadEffect bool, now time.Time) {
 func (c *Course) Next(now time.Time, jitter float64) Step {
 	if c.retrying {
 		c.retrying, c.models[c.current].owesWait = false, false
-		return Step{Model: c.current}
+		// Another run may have found the pool spent during the pause.
+		if !c.resetOf(c.current).After(now) {
+			return Step{Model: c.current}
+		}
 	}
 	failure := c.failure
 	c.failure = nil
@@ -183,13 +188,16 @@ func (c *Course) resetOf(model int) time.Time {
 }
 
 func (c *Course) switchTo(model int, what string, now time.Time) Step {
-	previous := c.current
+	previous, wasInUse := c.current, c.inUse == model
+	c.inUse = model
 	if model == previous {
 		return Step{Model: model}
 	}
 	c.current, c.retries = model, 0
 	switch {
 	case what != "":
+	case wasInUse:
+		return Step{Model: model} // The turn before ended on it.
 	case c.resetOf(previous).After(now):
 		what = c.spent(previous, now)
 	default:

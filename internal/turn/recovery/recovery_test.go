@@ -118,3 +118,17 @@ func TestWaitingRunsStartApart(t *testing.T) {
 		t.Errorf("the waits are from %s to %s", wait(0), wait(1))
 	}
 }
+
+func TestARetryHeedsAPoolThatWasSpentDuringItsPause(t *testing.T) {
+	var spentUntil time.Time
+	c := Course{Policy: Policy{Models: models("g1 c1"), Retries: 1}}
+	c.Remembered = func(pool string) time.Time { return map[string]time.Time{"g": spentUntil}[pool] }
+	c.Begin(start)
+	c.Next(start, 0)
+	c.Failed(turn.Refused(turn.Transient, ""), false, start)
+	pause := c.Next(start, 0).Wait
+	spentUntil = start.Add(time.Hour)
+	if step := c.Next(start.Add(pause), 0); pause == 0 || step.Model != 1 || step.Wait != 0 {
+		t.Errorf("after %s: %+v", pause, step)
+	}
+}
