@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/test/testkit"
 )
 
@@ -54,7 +53,8 @@ func newCustomer(binaries testkit.Binaries) (customer, error) {
 }
 
 func (c customer) setService(lines string) error {
-	return safefile.Write(c.Env.Get("AGYSIM_SERVICE"), []byte(lines), 0o600)
+	path := c.Env.Get("AGYSIM_SERVICE")
+	return errors.Join(os.WriteFile(path+".new", []byte(lines), 0o600), os.Rename(path+".new", path))
 }
 
 func (c customer) conversations() (ids []string) {

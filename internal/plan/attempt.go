@@ -111,6 +111,9 @@ func setModel(args *agy.Args, model, level string) {
 // planRecovery returns the models that a turn may be given to, and how it goes from
 // one attempt to the next. args are those of the first.
 func planRecovery(spec Spec, in prompt.Input, hasImages bool, args *agy.Args, notes *note.List) ([]model, recovery.Policy, error) {
+	if spec.opening != nil {
+		return spec.opening.models, spec.opening.Recovery, nil
+	}
 	s := spec.Settings
 	var policy recovery.Policy
 	models := []model{{flag: args.Get("model"), effort: args.Get("effort")}}

@@ -39,7 +39,7 @@ func (c *Compaction) Describe() note.Change {
 // command must be as the effects of the process have left it.
 func (spec Spec) AfterCompaction(c *Compaction) Spec {
 	spec.env = c.Command.Env
-	return spec.Continuing(c.Conversation) // Under -c, another may have become the latest.
+	return spec.applied().Continuing(c.Conversation, nil) // Under -c, another may have become the latest.
 }
 
 // planCompaction returns the compaction that is due before the turn p, or nil.

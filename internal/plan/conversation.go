@@ -71,9 +71,10 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 	rewrites := spec.takes(settings.RewriteStep)
 	if state.Stored && rewrites {
 		c.stored = &stored{root: spec.home.Data, id: target.ID, notes: notes}
-		state.Empty = target.Previous != "" && c.stored.empty()
+		state.Bytes = spec.knownSize(target.ID)
+		state.Empty = target.Previous != "" && state.Bytes == 0 && c.stored.empty()
 		state.Diverged = in.Diverges(c.stored.past())
-		if limits.MaxBytes > 0 {
+		if limits.MaxBytes > 0 && state.Bytes == 0 {
 			state.Bytes = c.stored.size(limits.MaxBytes)
 		}
 	}

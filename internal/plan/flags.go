@@ -78,7 +78,7 @@ func chooseModel(spec Spec, request *openai.Request, args *agy.Args, notes *note
 		}
 		notes.Change("take the thinking level from the request", "no --thinking or --effort is given")
 	}
-	if want.Model+want.Effort+want.Thinking == "" {
+	if want.Model+want.Effort+want.Thinking == "" || spec.opening != nil {
 		return nil
 	}
 

@@ -16,6 +16,7 @@ import (
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
+	"agy-wrap/internal/turn"
 	"agy-wrap/mcpbridge"
 )
 
@@ -38,6 +39,10 @@ type Spec struct {
 	// for that, and for the opening of the stream.
 	fedCommand, untouched bool
 	avoided               avoidance
+	// opening is set for the turns of a stream. They keep its models, which args has.
+	opening *Watch
+	// before is the outcome of the stream's turn before this one, or nil.
+	before *turn.Outcome
 	// cleansUp is why the wrapper must outlive agy, or "".
 	cleansUp string
 	fork     fork

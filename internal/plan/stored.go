@@ -6,6 +6,7 @@ import (
 	"agy-wrap/catalog"
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/turn"
 )
 
 // A stored is a conversation in agy's data folder. It is opened when it is first
@@ -41,16 +42,12 @@ func (s *stored) check(err error) {
 	}
 }
 
-// size returns the bytes that count against limit. A database that is within it as
-// a whole is not measured more closely.
+// size returns the bytes that count against limit.
 func (s *stored) size(limit int64) int64 {
 	if s.open() == nil {
 		return 0
 	}
-	size, err := s.db.Size()
-	if err != nil || size > limit {
-		size, err = s.db.ContextBytes()
-	}
+	size, err := turn.SizeOf(s.db, limit)
 	s.check(err)
 	return size
 }

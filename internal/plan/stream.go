@@ -8,6 +8,7 @@ import (
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/turn"
 )
 
 // feedsTurns reports whether the wrapper reads a call's stream input, and treats
@@ -23,11 +24,35 @@ func feedsTurns(c Call) bool {
 	})
 }
 
-// Continuing returns spec for the later turns of a stream whose first conversation
-// was id. The effects of the process are applied by then.
-func (spec Spec) Continuing(id string) Spec {
+// Opened returns spec for the turns of a stream that was opened by this plan. The
+// effects of the process are applied by then, and its models chosen.
+func (spec Spec) Opened(opening Plan) Spec {
+	spec.args = spec.args.Clone()
+	_ = chooseModel(spec, nil, spec.args, new(note.List)) // The opening has shown that it works.
+	spec.opening = opening.Watch
+	return spec.applied()
+}
+
+// applied returns spec as it stands once its effects have been applied.
+func (spec Spec) applied() Spec {
 	spec.Effects = nil
 	spec.fork.from = "" // The copy is made.
+	return spec
+}
+
+// knownSize returns the size of a conversation if the turn before has measured it, or 0.
+// To open the database again would be most of the cost of planning a turn.
+func (spec Spec) knownSize(id string) int64 {
+	if spec.before == nil || spec.before.Conversation != id {
+		return 0
+	}
+	return spec.before.Size
+}
+
+// Continuing returns spec for the next turn of a stream whose first conversation was
+// id. before is the outcome of the last turn, or nil.
+func (spec Spec) Continuing(id string, before *turn.Outcome) Spec {
+	spec.before = before
 	// A name or an id leads on to each new conversation, but other words do not.
 	given := spec.args.Get("conversation")
 	named := catalog.ValidID(given) || (given == "" && spec.Settings.Session != "")

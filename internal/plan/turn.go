@@ -126,6 +126,9 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 			return Plan{}, err
 		}
 	}
+	if spec.Fed {
+		p.Watch.Turn.SizeCap = s.MaxResumeBytes
+	}
 	switch {
 	case p.Watch != nil:
 		p.Supervise = true

@@ -43,7 +43,6 @@ func (t *tally) add(o *turn.Outcome) *turn.Outcome {
 func (f *follower) attempts(ctx context.Context, p plan.Plan, until <-chan struct{}) (*turn.Outcome, error) {
 	opening := until != nil
 	var sum tally
-	f.course.Policy = p.Watch.Recovery
 	f.course.Begin(time.Now())
 	step := f.nextStep()
 	if opening && (step.Stop || step.Wait > 0) {

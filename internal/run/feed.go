@@ -16,6 +16,7 @@ import (
 // feed reads the caller's stream, and takes each of its turns through agy as a
 // one-shot turn. It reads one line ahead at most.
 func (f *follower) feed(ctx context.Context) error {
+	f.spec = f.spec.Opened(f.plan)
 	lines := make(chan agy.Input)
 	go func() {
 		defer close(lines)
@@ -117,7 +118,7 @@ func (f *follower) runFed(ctx context.Context, line agy.Input) (*turn.Outcome, e
 
 // planFed plans a turn of the stream. It gives no warning twice in a row.
 func (f *follower) planFed(ctx context.Context, in prompt.Input) (plan.Plan, error) {
-	f.spec = f.spec.Continuing(f.out.latest)
+	f.spec = f.spec.Continuing(f.out.latest, f.finished)
 	var notes note.List
 	p, err := plan.Turn(f.spec, in, &notes)
 	if f.later.Open() {

@@ -30,8 +30,9 @@ type follower struct {
 	out     *caller
 	course  recovery.Course
 	summary turn.Summary
-	// replaced is the latest attempt that another has followed, or nil.
-	replaced *turn.Outcome
+	// finished is the latest turn, and replaced the latest attempt that another has
+	// followed. Either may be nil.
+	finished, replaced *turn.Outcome
 	// interruptedInWait says that the run was told to stop between two attempts.
 	interruptedInWait bool
 	// warned are the warnings of a stream's last turn.
@@ -46,7 +47,7 @@ func (j *Job) follow(ctx context.Context, runner *turn.Runner, out output) (turn
 		Job: j, runner: runner, out: &caller{output: out, binding: j.plan.Binding, started: j.spec.Trace},
 		summary: turn.Summary{Check: t.Check, Stream: t.Stream, PromptOnStdin: t.Prompt != nil, InBand: w.InBand},
 	}
-	f.course = recovery.Course{Remembered: f.spentUntil}
+	f.course = recovery.Course{Policy: w.Recovery, Remembered: f.spentUntil}
 	runner.BeforeRestart = func() error { return f.beforeRestart(ctx) }
 	var err error
 	if t.Fed {
@@ -83,6 +84,7 @@ func (f *follower) finish(o *turn.Outcome) {
 		f.compactions.report(o)
 		f.out.Finish(o)
 		f.summary.Add(o)
+		f.finished = o
 	}
 }
 

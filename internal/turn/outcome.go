@@ -40,6 +40,8 @@ type Outcome struct {
 	Structured bool
 	// Spent includes [Turn.Spent].
 	Spent Spending
+	// Size is that of the conversation, by [SizeOf] and [Turn.SizeCap], or 0 if it is unknown.
+	Size int64
 	// OpenedFile says that a tool opened [Turn.MustOpen].
 	OpenedFile bool
 	// Began says that agy showed a step, and Tools counts those that were tools.
@@ -182,7 +184,7 @@ func (p *process) outcome(ending string) *Outcome {
 		o.Reason = "the last answer took the turn past its budget: " + o.Spent.Meets(p.Budget)
 	}
 	if o.Judged && p.Measure {
-		p.measure(&o.Wrap)
+		p.measure(o)
 	}
 	return o
 }

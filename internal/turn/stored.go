@@ -95,8 +95,18 @@ func joinAnswer(streamed, answer string) string {
 	return streamed + answer
 }
 
-// measure adds to w what only the conversation's database tells.
-func (p *process) measure(w *Wrap) {
+// SizeOf returns the bytes of c that count against the size cap limit. A database
+// that is within it as a whole is not measured more closely.
+func SizeOf(c *catalog.Conversation, limit int64) (int64, error) {
+	size, err := c.Size()
+	if err != nil || size > limit {
+		return c.ContextBytes()
+	}
+	return size, nil
+}
+
+// measure adds to o what only the conversation's database tells.
+func (p *process) measure(o *Outcome) {
 	c, err := catalog.Open(p.Home.Data, p.conversation)
 	if err != nil {
 		return
@@ -105,15 +115,18 @@ func (p *process) measure(w *Wrap) {
 	window, err := c.Window()
 	window.Limit = cmp.Or(p.ContextLimit, window.Limit)
 	if err == nil && window.Tokens > 0 && window.Limit > 0 {
-		w.ContextPercent = new(math.Round(1000*float64(window.Tokens)/float64(window.Limit)) / 10)
+		o.ContextPercent = new(math.Round(1000*float64(window.Tokens)/float64(window.Limit)) / 10)
 	}
 	// Without a reply in this turn, the stored one is another turn's.
-	if w.Model == "" && p.steps.usage != (agy.Usage{}) {
-		w.Model, _ = c.Model() // What cannot be read stays unknown.
+	if o.Model == "" && p.steps.usage != (agy.Usage{}) {
+		o.Model, _ = c.Model() // What cannot be read stays unknown.
 	}
 	// Older versions also store a checkpoint to give a conversation its title.
-	if w.Compacted {
-		w.Compacted = compactedSince(c, p.steps.firstStep)
+	if o.Compacted {
+		o.Compacted = compactedSince(c, p.steps.firstStep)
+	}
+	if p.SizeCap > 0 && o.Verdict == OK {
+		o.Size, _ = SizeOf(c, p.SizeCap) // For 0, the next plan looks for itself.
 	}
 }
 

@@ -38,6 +38,8 @@ type Turn struct {
 	Measure bool
 	// ContextLimit, unless it is 0, replaces the stored limit there.
 	ContextLimit int64
+	// SizeCap, unless it is 0, asks for [Outcome.Size] while that is open.
+	SizeCap int64
 	// Flags are the names to suggest in place of a flag that agy does not know.
 	Flags []string
 

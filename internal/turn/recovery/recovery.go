@@ -83,8 +83,8 @@ type turnState struct {
 
 // Begin starts a turn.
 func (c *Course) Begin(now time.Time) {
-	if len(c.models) != len(c.Models) {
-		c.models, c.inUse = make([]modelState, len(c.Models)), 0
+	if c.models == nil {
+		c.models = make([]modelState, len(c.Models))
 	}
 	c.turnState = turnState{}
 	for i := range c.models {
