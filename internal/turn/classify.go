@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -32,8 +33,20 @@ const (
 		`|closed (network|idle) connection|stream error: stream id|failure in name resolution|server misbehaving`
 )
 
+// patterns maps each pattern that has been used to its *regexp.Regexp. After a fault,
+// every later result of a stream has an error to class.
+var patterns sync.Map
+
+func compiled(pattern string) *regexp.Regexp {
+	known, ok := patterns.Load(pattern)
+	if !ok {
+		known, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return known.(*regexp.Regexp)
+}
+
 func matches(pattern, message string) bool {
-	return regexp.MustCompile(pattern).MatchString(strings.ToLower(message))
+	return compiled(pattern).MatchString(strings.ToLower(message))
 }
 
 // Classify returns the class of one of agy's error texts.
@@ -44,7 +57,7 @@ func Classify(message string) Verdict { return classify(message, 0) }
 // meanings: a spend cap is a 429, and a wrong key a 400.
 func classify(message string, status int) Verdict {
 	// A URL can hold anything by chance.
-	message = regexp.MustCompile(`https?://[^\s"]+`).ReplaceAllString(message, "")
+	message = compiled(`https?://[^\s"]+`).ReplaceAllString(message, "")
 	status = cmp.Or(status, statusIn(message))
 	switch {
 	case matches(modelRefused, message):
@@ -73,7 +86,7 @@ func classify(message string, status int) Verdict {
 
 // statusIn returns the HTTP status in "(code 503)" or "Error 503,", or 0.
 func statusIn(message string) int {
-	m := regexp.MustCompile(`(?i)\b(?:code|error|http) ([45]\d\d)\b`).FindStringSubmatch(message)
+	m := compiled(`(?i)\b(?:code|error|http) ([45]\d\d)\b`).FindStringSubmatch(message)
 	if m == nil {
 		return 0
 	}
@@ -102,7 +115,7 @@ func classOfStatus(status int) Verdict {
 // retryAfter finds the wait in a quota error. agy gives it only in prose.
 func retryAfter(message string) time.Duration {
 	const lead = `(?i)(?:(?:resets?|retry|try again) (?:in|after)|retryDelay"?:"?) ?`
-	m := regexp.MustCompile(lead + `(?:(\d+)d ?)?((?:[\d.]+(?:ms|[hms]) ?)*)`).FindStringSubmatch(message)
+	m := compiled(lead + `(?:(\d+)d ?)?((?:[\d.]+(?:ms|[hms]) ?)*)`).FindStringSubmatch(message)
 	if m == nil {
 		return 0
 	}
