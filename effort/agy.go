@@ -1,6 +1,8 @@
 package effort
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"agy-wrap/internal/agy"
@@ -81,22 +83,18 @@ func (k *knowledge) current(name string) *Family {
 	return k.known(name)
 }
 
-// missing returns up to three listed ids near name if a fresh list lacks it.
-func (k *knowledge) missing(name string) []string {
+// unlisted returns the warning for model if a fresh list lacks its family, which is
+// called name, and otherwise "".
+func (k *knowledge) unlisted(model, name string) string {
 	if !k.fresh || find(k.listed, name) != nil {
-		return nil
+		return ""
 	}
-	var ids, near []string
+	var names []string
 	for _, f := range k.listed {
-		ids = append(ids, f.ID)
+		names = append(append(names, f.ID), f.Aliases...)
 	}
-	slices.Sort(ids)
-	for range min(3, len(ids)) {
-		id := text.Nearest(name, ids)
-		near = append(near, id)
-		ids = slices.DeleteFunc(ids, func(s string) bool { return s == id })
-	}
-	return near
+	hint := cmp.Or(text.DidYouMean(name, names), "; see agy-wrap families")
+	return fmt.Sprintf("agy does not list the model %q%s", model, hint)
 }
 
 // cachedVersion returns agy's version as far as that is known without a probe.

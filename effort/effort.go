@@ -89,9 +89,7 @@ func Resolve(req Request, agy Agy) (Result, error) {
 		r.family(base)
 	}
 	res := r.result()
-	if near := r.missing(base); near != nil {
-		res.Warning = fmt.Sprintf("agy does not list the model %q; the nearest are %s", res.Model, strings.Join(near, ", "))
-	}
+	res.Warning = cmp.Or(r.unlisted(res.Model, base), res.Warning)
 	return res, nil
 }
 

@@ -151,7 +151,7 @@ func TestBadRequests(t *testing.T) {
 func TestOnlyAFreshListWarns(t *testing.T) {
 	req := effort.Request{Model: "gemini-3.1-pro-preview", Effort: "high"}
 	got, _ := effort.Resolve(req, (&fake{live: effort.Builtin()}).agy())
-	if got.Model != req.Model || !strings.Contains(got.Warning, "nearest are gemini-3.1-pro,") {
+	if got.Model != req.Model || !strings.Contains(got.Warning, `did you mean "gemini-3.1-pro"?`) {
 		t.Errorf("with a fresh list: %+v", got)
 	}
 	if got, _ := effort.Resolve(req, (&fake{cached: effort.Builtin()}).agy()); got.Warning != "" {

@@ -50,8 +50,8 @@ func ParseLevel(name string) (Level, error) {
 	case "max", "ultra":
 		return Max, nil
 	}
-	return "", fmt.Errorf("unknown level %q; did you mean %q? (levels: %s)",
-		text.Head(name, maxName), text.Nearest(name, HostLevels()), strings.Join(HostLevels(), ", "))
+	return "", fmt.Errorf("unknown level %q%s (levels: %s)",
+		text.Head(name, maxName), text.DidYouMean(name, HostLevels()), strings.Join(HostLevels(), ", "))
 }
 
 // nearest returns the level in have, which is sorted and not empty, that is

@@ -178,7 +178,7 @@ func (s *Settings) loadKey(f *file, key []string, v any, from *source) error {
 		if from.Source == File {
 			known = append(known, "profiles", "aliases", "prices")
 		}
-		return f.errorf(key, "unknown key %q; did you mean %q?", name, text.Nearest(name, known))
+		return f.errorf(key, "unknown key %q%s", name, text.DidYouMean(name, known))
 	case setting.Scope == FlagOnly:
 		return f.errorf(key, "%s describes one run; give it as the flag --%[1]s", name)
 	case setting.Scope == NotTopLevel && from.Source == File:
@@ -265,7 +265,8 @@ func (s *Settings) loadPrices(f *file, key []string, v any) error {
 				return f.errorf(key, `a model name with a dot needs quotes: [prices."%s.%s"]`, model, name)
 			}
 			if fields[name] == nil {
-				return f.errorf(key, "unknown key %q; did you mean %q?", name, text.Nearest(name, slices.Sorted(maps.Keys(fields))))
+				known := slices.Sorted(maps.Keys(fields))
+				return f.errorf(key, "unknown key %q%s (valid: %s)", name, text.DidYouMean(name, known), strings.Join(known, ", "))
 			}
 			n, err := strconv.ParseFloat(fmt.Sprint(v), 64)
 			if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {

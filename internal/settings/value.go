@@ -106,8 +106,8 @@ func (v *choice) get() any { return *v.to }
 
 func (v *choice) set(s string, _ *source) error {
 	if !slices.Contains(v.choices, fold(s)) {
-		return fmt.Errorf("unknown value %q; did you mean %q? (valid: %s)",
-			s, text.Nearest(fold(s), v.choices), strings.Join(v.choices, ", "))
+		return fmt.Errorf("unknown value %q%s (valid: %s)",
+			s, text.DidYouMean(fold(s), v.choices), strings.Join(v.choices, ", "))
 	}
 	*v.to = fold(s)
 	return nil

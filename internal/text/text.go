@@ -151,41 +151,6 @@ func escape(s, keep string) string {
 	return b.String()
 }
 
-// Nearest returns the candidate that takes the fewest edits to reach from
-// word, ignoring case, or "" if there is none.
-func Nearest(word string, candidates []string) string {
-	const longest = 256 // Bounds the work; no name comes close.
-	word = strings.ToLower(Head(word, longest))
-	best, least := "", 0
-	for _, c := range candidates {
-		if d := distance(word, strings.ToLower(c)); best == "" || d < least {
-			best, least = c, d
-		}
-	}
-	return best
-}
-
-// distance counts the insertions and deletions between a and b. Charging two
-// for a substitution makes "timeout" nearer to "idle-timeout" than to "strip".
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			cost := min(row[j], row[j+1]) + 1
-			if a[i] == b[j] {
-				cost = diagonal
-			}
-			diagonal, row[j+1] = row[j+1], cost
-		}
-	}
-	return row[len(b)]
-}
-
 // ShellQuote returns s as one word for a POSIX shell.
 func ShellQuote(s string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+:,./_-"
@@ -193,9 +158,4 @@ func ShellQuote(s string) string {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}
-
-// Typo reports whether word is only a slip or two away from name.
-func Typo(word, name string) bool {
-	return len(word) < 2*len(name) && distance(strings.ToLower(word), strings.ToLower(name)) <= min(3, len(name)/2)
 }

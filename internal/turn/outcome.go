@@ -222,10 +222,11 @@ func (p *process) refusedFlags() bool {
 func (p *process) suggestFlag(complaint string) string {
 	_, unknown, _ := strings.Cut(complaint, "not defined: ")
 	name, _, _ := strings.Cut(strings.TrimLeft(unknown, "-"), " ")
-	if name == "" {
+	near := text.Nearest(name, p.Flags)
+	if near == "" {
 		return ""
 	}
-	return "; the nearest flag is --" + text.Nearest(name, p.Flags)
+	return "; the nearest flag is --" + near
 }
 
 // investigate corrects o by what agy's files tell and its output did not. It returns

@@ -33,7 +33,7 @@ func IdleKeys(table map[string]settings.Price, models []effort.Model) (warnings 
 		case spelled[key] != "":
 			warnings = append(warnings, fmt.Sprintf("[prices.%q] has no effect, since [prices.%q] is for the same model; remove one", spelled[key], name))
 		case !known[key]:
-			warnings = append(warnings, fmt.Sprintf("[prices.%q] is for no known model; did you mean %q?", name, text.Nearest(name, ids)))
+			warnings = append(warnings, fmt.Sprintf("[prices.%q] is for no known model%s", name, text.DidYouMean(name, ids)))
 		}
 		spelled[key] = name
 	}
