@@ -89,9 +89,9 @@ func (k *knowledge) unlisted(model, name string) string {
 	if !k.fresh || find(k.listed, name) != nil {
 		return ""
 	}
-	var names []string
+	names := slices.DeleteFunc(builtinAliases(), func(alias string) bool { return alias == name })
 	for _, f := range k.listed {
-		names = append(append(names, f.ID), f.Aliases...)
+		names = append(names, f.ID)
 	}
 	hint := cmp.Or(text.DidYouMean(name, names), "; see agy-wrap families")
 	return fmt.Sprintf("agy does not list the model %q%s", model, hint)
