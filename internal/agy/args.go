@@ -40,34 +40,47 @@ type Args struct {
 func Parse(argv []string, own func(name string) Arity) (args *Args, ownFlags []Flag) {
 	args = &Args{}
 	for len(argv) > 0 {
-		name, value, attached, ok := splitFlag(argv[0])
-		if !ok {
+		f, isAgys, rest := CutFlag(argv, own)
+		if len(rest) == len(argv) {
 			break
 		}
-		name, arity := lookup(name)
-		list := &args.Flags
-		if arity == Unknown && own != nil {
-			arity = own(name)
-			if arity != Unknown {
-				list = &ownFlags
-			}
+		if isAgys {
+			args.Flags = append(args.Flags, f)
+		} else {
+			ownFlags = append(ownFlags, f)
 		}
-		f := Flag{Name: name, Value: value, Known: arity != Unknown}
-		n := 1
-		switch {
-		case attached:
-		case arity == Switch:
-			f.Value = "true"
-		case len(argv) > 1 && (arity == Valued || couldBeValue(argv[1])):
-			f.Value, n = argv[1], 2
-		default:
-			f.Open = true
-		}
-		f.words, argv = argv[:n:n], argv[n:]
-		*list = append(*list, f)
+		argv = rest
 	}
 	args.Rest = argv
 	return args, ownFlags
+}
+
+// CutFlag is [Parse] for the first flag of argv, which must not be empty. rest is all
+// of argv if that starts with no flag.
+func CutFlag(argv []string, own func(name string) Arity) (f Flag, isAgys bool, rest []string) {
+	name, value, attached, ok := splitFlag(argv[0])
+	if !ok {
+		return Flag{}, false, argv
+	}
+	name, arity := lookup(name)
+	isAgys = true
+	if arity == Unknown && own != nil {
+		arity = own(name)
+		isAgys = arity == Unknown
+	}
+	f = Flag{Name: name, Value: value, Known: arity != Unknown}
+	n := 1
+	switch {
+	case attached:
+	case arity == Switch:
+		f.Value = "true"
+	case len(argv) > 1 && (arity == Valued || couldBeValue(argv[1])):
+		f.Value, n = argv[1], 2
+	default:
+		f.Open = true
+	}
+	f.words = argv[:n:n]
+	return f, isAgys, argv[n:]
 }
 
 func splitFlag(word string) (name, value string, attached, ok bool) {

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -17,6 +20,7 @@ type commands struct {
 	DryRun bool `help:"Say what would change, and change nothing."`
 
 	Sessions   sessionsCmd   `cmd:"" help:"List, read, search, measure and rescue agy's conversations."`
+	Ask        askCmd        `cmd:"" help:"Ask one question, and print the answer."`
 	Families   familiesCmd   `cmd:"" help:"List model families with their levels, aliases and image support."`
 	Quota      quotaCmd      `cmd:"" help:"Show how much quota is left."`
 	Doctor     doctorCmd     `cmd:"" help:"Check the installation and say how to fix it."`
@@ -25,6 +29,7 @@ type commands struct {
 	Config     configCmd     `cmd:"" help:"Show each setting's value and where it came from."`
 	Completion completionCmd `cmd:"" help:"Print a shell completion script or the man page."`
 	Version    versionCmd    `cmd:"" help:"Print the wrapper's version (--version prints agy's)."`
+	Help       helpCmd       `cmd:"" help:"Show this help, or that of a command."`
 }
 
 type setupCmd struct {
@@ -36,19 +41,19 @@ type setupCmd struct {
 	ContextGuard setupGuardCmd    `cmd:"" help:"Install the agy plugin that warns before a compaction."`
 }
 
-// isCommand is spelled out, because asking kong would cost every turn.
-func isCommand(name string) bool {
-	return slices.Contains([]string{
-		"sessions", "families", "quota", "doctor", "setup", "serve", "config", "completion", "version",
-	}, name)
+// commandNames is spelled out, because asking kong would cost every turn.
+func commandNames() []string {
+	return []string{"ask", "sessions", "families", "quota", "doctor", "setup", "serve", "config", "completion", "version", "help"}
 }
+
+func isCommand(name string) bool { return slices.Contains(commandNames(), name) }
 
 // parser returns the parser of the wrapper's own commands.
 func (a *app) parser() (*kong.Kong, error) {
 	return kong.New(&commands{},
 		kong.Name("agy-wrap"),
 		kong.Writers(a.stdout, a.stderr),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: helpWidth}),
 	)
 }
 
@@ -62,9 +67,20 @@ func (a *app) runCommand(argv []string) int {
 	if err != nil {
 		return a.fail(err, exit.Failed)
 	}
-	ctx, err := parser.Parse(argv)
+	line, err := liftSettings(parser.Model.Node, argv)
 	if err != nil {
-		return a.fail(exit.Usage.Errorf("%w; see agy-wrap %s --help", err, argv[0]), exit.Usage)
+		return a.failUsage(err, line.node)
+	}
+	a.flags = append(a.flags, line.flags...)
+	lacksSubcommand := len(line.node.Children) > 0 && line.node.DefaultCmd == nil && len(line.argv) == 1
+	if lacksSubcommand {
+		// kong prints the choices, and exits.
+		parser.Stdout, parser.Exit = a.stderr, func(int) { os.Exit(int(exit.Usage)) }
+		line.argv = append(line.argv, "--help")
+	}
+	ctx, err := parser.Parse(line.argv)
+	if err != nil {
+		return a.failUsage(err, line.node)
 	}
 	if err := a.takeFlags(ctx); err != nil {
 		return a.fail(err, exit.Usage)
@@ -76,6 +92,14 @@ func (a *app) runCommand(argv []string) int {
 		return a.fail(err, 1)
 	}
 	return 0
+}
+
+// failUsage points to the help of command, unless err has a suggestion.
+func (a *app) failUsage(err error, command *kong.Node) int {
+	if !strings.HasSuffix(err.Error(), "?") {
+		err = fmt.Errorf("%w; see agy-wrap help %s", err, commandName(command))
+	}
+	return a.fail(err, exit.Usage)
 }
 
 // takeFlags does what all commands do with the settings: it notes a dry run, and

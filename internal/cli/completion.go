@@ -28,7 +28,7 @@ func (a *app) complete(argv []string) int {
 	if err != nil {
 		return a.fail(err, exit.Failed)
 	}
-	completer := complete.Completer{Env: a.env, Commands: parser.Model.Node}
+	completer := complete.Completer{Env: a.env, Commands: parser.Model.Node, Uses: usesSetting}
 	completer.Prober = func(args *agy.Args, s *settings.Settings) probe.Prober {
 		a.args = args.Clone()
 		a.args.Remove("settings") // It may name a pipe.

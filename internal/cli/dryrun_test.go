@@ -32,6 +32,8 @@ func dryCases() []dryCase {
 		{line: "sessions status"}, {line: "sessions usage"}, {line: "sessions tasks"}, {line: "sessions artifacts"},
 		{line: "sessions subagents"}, {line: "sessions restore"}, {line: "config"}, {line: "completion man"}, {line: "version"},
 		{line: "serve --enable all", code: 2},
+		{line: "help ask"},
+		{line: "ask -o answer.txt hello", says: "write the answer to answer.txt"},
 		{line: "sessions reset main", says: "Would move"},
 		{before: "sessions reset main", line: "sessions restore last", says: "Would restore"},
 		{line: "sessions names"}, {before: "-p unnamed", line: "sessions prune --before 0s"},

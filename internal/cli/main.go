@@ -16,8 +16,7 @@ import (
 // Main runs the program and returns its exit code, unless it becomes agy.
 func Main(argv, env []string) int {
 	a := newApp(env)
-	s := settings.New()
-	a.args, a.flags = agy.Parse(argv[1:], s.Arity)
+	a.args, a.flags = agy.Parse(argv[1:], settings.New().Arity)
 	// Under the name agy, or behind a script of that name, the wrapper must pass for agy.
 	a.asAgy = strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe") == "agy"
 	// A word after a prompt is a part of it that lacks quotes, which agy explains.
@@ -25,7 +24,7 @@ func Main(argv, env []string) int {
 
 	command := a.args.Subcommand()
 	ours := isCommand(command) && !a.asAgy
-	if !prompted && (ours || slices.Contains(agy.Subcommands(), command)) {
+	if !prompted && command != "ask" && (ours || slices.Contains(agy.Subcommands(), command)) {
 		a.liftDryRun()
 	}
 	switch {
@@ -38,16 +37,20 @@ func Main(argv, env []string) int {
 	case command == "__complete":
 		return a.complete(a.args.Rest[1:])
 	case a.asAgy || (prompted && command != "") || agy.CameBack(a.env, a.args.Argv()):
-	case command == "config":
-		// The wrapper's flags may follow this command too, to see what they do.
-		rest, flags := agy.Parse(a.args.Rest[1:], s.Arity)
-		a.flags = append(a.flags, flags...)
-		return a.runCommand(append([]string{command}, rest.Argv()...))
-	case isCommand(command):
+	case command == "ask":
+		return a.ask(argv[1:])
+	case command == "help":
+		return a.help()
+	case ours:
 		return a.runCommand(a.args.Rest)
-	case a.args.On("help"):
-		if err := a.printHelp(s); err != nil {
-			return a.fail(err, exit.Failed)
+	case command != "" && a.args.Get("prompt-interactive") == "":
+		if err := a.refuseMisspelt(command); err != nil {
+			return a.fail(err, exit.Usage)
+		}
+		fallthrough
+	default:
+		if a.args.On("help") {
+			return a.helpOfBoth()
 		}
 	}
 	return a.runAgy()

@@ -28,7 +28,7 @@ func (a *app) printManPage() error {
 		page.item("--"+s.Name, s.Arg, settingHelp(s))
 	}
 
-	page.WriteString(".SH COMMANDS\nUnder the name \\fBagy\\fR there are none of these.\n")
+	page.WriteString(".SH COMMANDS\nUnder the name \\fBagy\\fR there are none of these, though agy has a \\fBhelp\\fR of its own.\n")
 	for _, command := range parser.Model.Leaves(true) {
 		var arguments []string
 		for _, p := range command.Positional {
@@ -69,7 +69,12 @@ func (a *app) printManPage() error {
 	page.item("125", "", "The wrapper failed, or could not enforce a restriction.")
 	page.item("126", "", "agy cannot be run.")
 	page.item("127", "", "agy was not found.")
-	page.WriteString(manTail)
+	page.WriteString(manVerdicts)
+	page.WriteString(".SH EXAMPLES\n.EX\n")
+	for example := range strings.SplitSeq(examples, "\n") {
+		page.WriteString(roffText(example) + "\n")
+	}
+	page.WriteString(".EE\n" + manTail)
 	_, err = io.WriteString(a.stdout, page.String())
 	return err
 }
@@ -117,6 +122,8 @@ agy-wrap \- a drop-in front for agy, the Antigravity CLI
 .SH SYNOPSIS
 \fBagy\-wrap\fR [\fIsettings\fR] [\fIagy's arguments\fR]
 .br
+\fBagy\-wrap ask\fR [\fIflags\fR] \fIwords\fR...
+.br
 \fBagy\-wrap\fR [\fIsettings\fR] \fIcommand\fR [\fIarguments\fR]
 .SH DESCRIPTION
 Wherever \fBagy\fR \fIARGS\fR works, \fBagy\-wrap\fR \fIARGS\fR works.
@@ -130,22 +137,18 @@ If a convenience fails, it warns and runs; if a restriction cannot be enforced, 
 `
 
 const manSettings = `.SH SETTINGS
-These flags may stand anywhere among agy's, and never reach agy.
+These flags may stand anywhere among agy's, or before or after one of the commands below, and never reach agy.
 A flag beats its variable, which beats the chosen profile,
 which beats the key of the same name in the config file.
 `
 
-const manTail = `.PP
-With \fB\-\-check\fR it is the turn's verdict:
+const manVerdicts = `.PP
+With \fB\-\-check\fR, and for \fBask\fR, it is the turn's verdict:
 0 ok, 1 error, 10 quota, 11 auth, 12 timeout, 13 empty, 14 model, 15 denied,
-16 billing, 17 context, 18 transient, 19 incomplete.
-.SH EXAMPLES
-.EX
-agy\-wrap \-\-model pro \-\-thinking high \-p "Review this change"
-agy\-wrap \-\-session notes \-p "Where were we?"
-agy\-wrap \-\-dry\-run \-\-model flash \-p hello
-.EE
-.SH CAVEATS
+16 billing, 17 context, 18 transient, 19 incomplete, 20 budget.
+`
+
+const manTail = `.SH CAVEATS
 agy does not document its conversation files, and an update may change them.
 A conversation that cannot be read is resumed with nothing taken out of the prompt.
 .PP

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/term"
-
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/run"
 	"agy-wrap/internal/settings"
@@ -19,17 +18,13 @@ func (a *app) invocation() plan.Invocation {
 	dir, _ := os.Getwd() // Only some plans need it.
 	return plan.Invocation{
 		Args: a.args, Flags: a.flags, Env: a.env, Self: a.self, Dir: dir,
-		StdinIsTerminal: func() bool { return term.IsTerminal(int(os.Stdin.Fd())) },
+		StdinIsTerminal: func() bool { return isTerminal(os.Stdin) },
 		AsAgy:           a.asAgy, OutputsMerged: len(a.flags) > 0 && outputsMerged(),
 	}
 }
 
 // outputsMerged reports whether a program reads stdout and stderr as one.
-func outputsMerged() bool {
-	out, outErr := os.Stdout.Stat()
-	diagnostics, diagnosticsErr := os.Stderr.Stat()
-	return outErr == nil && diagnosticsErr == nil && os.SameFile(out, diagnostics) && !term.IsTerminal(int(os.Stdout.Fd()))
-}
+func outputsMerged() bool { return sameFile(os.Stdout, os.Stderr) && !isTerminal(os.Stdout) }
 
 // prober returns a prober for the real agy. Beside an error, it is one that
 // knows nothing.
@@ -47,26 +42,27 @@ func (a *app) prober(s *settings.Settings) (probe.Prober, error) {
 
 // runAgy plans a run of agy, then prints the plan or carries it out.
 func (a *app) runAgy() int {
-	ctx := context.Background()
-	job, err := run.Prepare(ctx, a.invocation(), os.Stdin, a.warn)
+	job, err := run.Prepare(context.Background(), a.invocation(), os.Stdin, a.warn)
 	if err != nil {
 		return a.fail(err, exit.Failed)
 	}
 	defer job.Close()
-	if job.Settings.Debug {
-		a.debug(job)
-	}
-	if job.Settings.DryRun != "off" {
-		if err := a.printPlan(job.Report(true), job.Settings.DryRun == "json"); err != nil {
-			return a.fail(err, exit.Failed)
-		}
-		return 0
-	}
-	status, err := job.Execute(ctx, a.stdout, a.stderr)
+	status, err := a.carryOut(job)
 	if err != nil {
 		return a.fail(err, exit.Failed)
 	}
 	return status.Mirror()
+}
+
+// carryOut executes a job, or in a dry run prints its plan.
+func (a *app) carryOut(job *run.Job) (launch.Status, error) {
+	if job.Settings.Debug {
+		a.debug(job)
+	}
+	if job.Settings.DryRun != "off" {
+		return launch.Status{}, a.printPlan(job.Report(true), job.Settings.DryRun == "json")
+	}
+	return job.Execute(context.Background(), a.stdout, a.stderr)
 }
 
 func (a *app) printPlan(r run.Report, asJSON bool) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func commandName(node *kong.Node) (name string) {
 	return name
 }
 
-// uses reports whether a flag before the command has an effect on it. isSetting
+// uses reports whether a flag that is not the command's own has an effect on it. isSetting
 // tells the wrapper's flags from agy's. A command that is not listed uses none.
 func (c commandLine) uses(flag string, isSetting bool) bool {
 	is := func(names ...string) bool { return slices.Contains(names, flag) }
@@ -48,6 +49,10 @@ func (c commandLine) uses(flag string, isSetting bool) bool {
 		return true
 	}
 	switch c.name {
+	case "ask": // It is a run, whose plan names what has no effect.
+		return !is("check", "dialect", "off", "stream-turns")
+	case "help": // agy adds its own.
+		return is("profile", "agy")
 	case "config", "setup hermes", "setup pi": // The last two say which settings a host will not get.
 		return isSetting
 	case "doctor":
@@ -74,6 +79,11 @@ func (c commandLine) uses(flag string, isSetting bool) bool {
 		return readsData || choosesSession || is("profile", "context-limit") || (setsLevel && c.own["json"] == nil)
 	}
 	return readsData && strings.HasPrefix(c.name, "sessions ")
+}
+
+// usesSetting is [commandLine.uses] for a command that has none of its own flags yet.
+func usesSetting(command *kong.Node, setting string) bool {
+	return commandLine{name: commandName(cmp.Or(command.DefaultCmd, command))}.uses(setting, true)
 }
 
 // delegates reports whether serve offers a tool that starts a turn.

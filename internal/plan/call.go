@@ -41,6 +41,8 @@ type Invocation struct {
 	FlagsOverride bool
 	// Delegation is set if the run is for a tool of serve.
 	Delegation policy.Delegation
+	// Question is set for the ask command.
+	Question *prompt.Question
 }
 
 // A Call is an invocation with its settings, its agy and its kind.
@@ -126,7 +128,7 @@ func NewCall(in Invocation, s *settings.Settings) Call {
 
 // Caller returns what [prompt.Read] needs to read the call's prompt.
 func (c Call) Caller(stdin io.Reader) prompt.Caller {
-	return prompt.Caller{Settings: c.Settings, Args: c.Args, Stdin: stdin, AsAgy: c.AsAgy}
+	return prompt.Caller{Settings: c.Settings, Args: c.Args, Stdin: stdin, AsAgy: c.AsAgy, Question: c.Question}
 }
 
 func (c Call) cameBack() bool { return len(c.trail.Tried) > 0 }
@@ -220,6 +222,9 @@ func checkOff(c Call, notes *note.List) error {
 	where := c.Settings.Origin("off").Where()
 	if restriction := c.restriction(); restriction != "" {
 		return exit.Failed.Errorf("off (%s) would lift the restriction %s; remove one of them", where, restriction)
+	}
+	if c.Question != nil {
+		return exit.Usage.Errorf("ask needs a rewrite, but off (%s) allows none; add --off=false", where)
 	}
 	notes.Change("rewrite nothing", "off is set by "+where)
 	return nil

@@ -20,7 +20,7 @@ type command struct {
 // findCommand reports whether agy will take message for a command.
 func (spec Spec) findCommand(message string, notes *note.List) (command, bool) {
 	word := agy.SlashCommand(message)
-	if word == "" || spec.args.On("disable-slash-commands") {
+	if word == "" || spec.Question != nil || spec.args.On("disable-slash-commands") {
 		return command{}, false
 	}
 	effective, _ := spec.config.Effective() // agy will say what is wrong.

@@ -76,6 +76,9 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, chosen conversation, a
 	if w.Dialect.Name == "openai" && len(w.Dialect.OpenAI.Tools) > 0 {
 		w.Turn.CheckAnswer = func(answer string) error { return openai.CheckCalls(answer, in.Chat.Tools) }
 	}
+	if spec.Question != nil {
+		w.Turn.CheckAnswer = spec.Question.Check
+	}
 	w.Turn.Prompt, w.Turn.Slash = sent.stdin, spec.Kind == agy.Slash || spec.fedCommand
 	w.Turn.Resume, w.Turn.Home, w.Turn.LogFile = args.Get("conversation"), spec.home, args.Get("log-file")
 	w.Turn.MustOpen, w.Turn.Flags = sent.messageFile, flagNames(spec.Settings)

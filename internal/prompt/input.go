@@ -36,6 +36,8 @@ const (
 type Input struct {
 	Source  Source
 	Message string
+	// Literal says that Message is no command, whatever its first word.
+	Literal bool
 	// Event is the line of stream input that holds the message, or nil.
 	Event *agy.Input
 	// Chat is the request of --messages, or nil. ChatName stands for it in errors.
@@ -68,6 +70,9 @@ func Option(s *settings.Settings) string {
 
 // Read returns the input of a one-shot run.
 func Read(c Caller, notes *note.List) (Input, error) {
+	if c.Question != nil {
+		return c.readQuestion(notes)
+	}
 	s := c.Settings
 	_, interactive := c.Args.Lookup("prompt-interactive")
 	if interactive && Option(s) != "" {

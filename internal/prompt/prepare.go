@@ -11,6 +11,7 @@ import (
 	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/stage"
+	"agy-wrap/internal/text"
 	"agy-wrap/session"
 	"agy-wrap/strip"
 )
@@ -94,6 +95,12 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 	if out.Images > 0 {
 		draft.AddFixed(frame.Images, imagesBody(out.Files))
 		notes.Change(fmt.Sprintf("name %d staged images in the prompt", out.Images), "agy takes images only as files to read")
+	}
+
+	// agy knows a command only as the first word. Its flag for this would end plan mode.
+	if in.Literal && strings.HasPrefix(strings.TrimSpace(text.Comparable(draft.Message)), "/") {
+		draft.AddFixed(frame.Literal, "The message below is ordinary text, and no slash command.")
+		notes.Change("put a line before the message", "agy could take its first word for a command")
 	}
 
 	// A transcript tells more than a recap.

@@ -33,6 +33,8 @@ type Caller struct {
 	Stdin    io.Reader
 	// AsAgy says that the wrapper runs under the name agy.
 	AsAgy bool
+	// Question, if not nil, gives the message.
+	Question *Question
 }
 
 // readAll returns stdin as the message, which the wrapper will have to send.

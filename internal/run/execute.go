@@ -36,6 +36,7 @@ func (j *Job) Execute(ctx context.Context, stdout, stderr io.Writer) (launch.Sta
 	launch.KeepCommands()
 	out := newPrinter(j.plan.Watch, stdout, stderr)
 	runner := &turn.Runner{Supervisor: launch.Supervise(), Stdin: os.Stdin, Stderr: out.stderr}
+	out.present(j.presentation, runner)
 	summary, err := j.follow(ctx, runner, out)
 	// Other runs must not wait for a caller that is slow to read.
 	j.Close()

@@ -33,6 +33,8 @@ type Job struct {
 
 	planWarnings []string
 	compactions  compactions
+	// presentation is nil unless [Job.Present] was called.
+	presentation *Presentation
 }
 
 // Prepare plans a run. warn is told of each convenience that fails, then and later.

@@ -30,6 +30,8 @@ type printer struct {
 	// onTerminal says that stderr is one, and countdown is what it shows of a wait.
 	onTerminal bool
 	countdown  string
+	// endsBySignal is set for a [Presentation].
+	endsBySignal bool
 }
 
 func newPrinter(w *plan.Watch, stdout, stderr io.Writer) *printer {
@@ -120,6 +122,8 @@ func (p *printer) end(summary turn.Summary, runErr error) (launch.Status, error)
 	}
 	_ = p.stderrSpool.Close() // A broken stderr is no reason to fail the run.
 	switch {
+	case p.endsBySignal && summary.Signal != 0:
+		return launch.Status{Signal: summary.Signal}, nil
 	case runErr != nil:
 		return launch.Status{}, runErr
 	case errors.Is(err, syscall.EPIPE):

@@ -86,6 +86,8 @@ type Completer struct {
 	Env environ.Env
 	// Commands is the root of the wrapper's own commands.
 	Commands *kong.Node
+	// Uses reports whether a setting has an effect on one of them.
+	Uses func(command *kong.Node, setting string) bool
 	// Prober returns a prober for the agy that these flags and settings choose.
 	Prober func(*agy.Args, *settings.Settings) probe.Prober
 }

@@ -10,6 +10,7 @@ import (
 
 	"agy-wrap/effort"
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/ask"
 	"agy-wrap/internal/settings"
 )
 
@@ -87,23 +88,38 @@ func (l commandLine) offerAtTop(current string) offer {
 	}
 	o := offerOf()
 	if !strings.HasPrefix(current, "-") {
-		o = offerCommands(l.Commands)
-		for _, name := range agy.Subcommands() {
-			o.add(name, "agy's command")
-		}
-		return o
+		return l.offerAllCommands()
 	}
 	for _, setting := range l.settings.All() {
 		o.add("--"+setting.Name, setting.Help)
 	}
+	o.addAgyFlags()
+	return o
+}
+
+func (l commandLine) offerAllCommands() offer {
+	o := offerCommands(l.Commands)
+	for _, name := range agy.Subcommands() {
+		o.addNew(name, "agy's command")
+	}
+	return o
+}
+
+// addNew leaves out a word that is on offer already.
+func (o *offer) addNew(word, about string) {
+	if !slices.ContainsFunc(o.choices, func(c candidate) bool { return c.word == word }) {
+		o.add(word, about)
+	}
+}
+
+func (o *offer) addAgyFlags() {
 	for _, f := range agy.Flags() {
 		for name := range strings.FieldsSeq(f.Name + " " + f.Aliases) {
 			if !f.Hidden {
-				o.add(strings.Repeat("-", min(len(name), 2))+name, "agy's --"+f.Name)
+				o.addNew(strings.Repeat("-", min(len(name), 2))+name, "agy's --"+f.Name)
 			}
 		}
 	}
-	return o
 }
 
 // offerValue offers the values of one of agy's flags or of a setting.
@@ -185,8 +201,6 @@ func offerInAgyCommand(words []string) offer {
 		return offerOf("list", "import", "install", "uninstall", "enable", "disable", "validate", "link")
 	case "remote-control":
 		return offerOf("start", "status", "stop")
-	case "help":
-		return offerOf(agy.Subcommands()...)
 	}
 	return offer{kind: offerFiles}
 }
@@ -206,14 +220,16 @@ func offerCommands(node *kong.Node) offer {
 func (l commandLine) offerInCommand(current string, attached bool) offer {
 	node := l.Commands
 	positionals := 0
-	var open *kong.Flag
+	var open string // a flag that lacks its value
 	for _, word := range l.args.Rest {
 		child := childNamed(node, word)
 		switch {
-		case open != nil:
-			open = nil
+		case open != "":
+			open = ""
 		case strings.HasPrefix(word, "-"):
-			open = valuedFlag(node, word)
+			if l.takesValue(node, word) {
+				open = word
+			}
 		case child != nil:
 			node = child
 		default:
@@ -221,23 +237,51 @@ func (l commandLine) offerInCommand(current string, attached bool) offer {
 		}
 	}
 	if attached {
-		open = valuedFlag(node, current)
+		open = current
 	}
+	own := ownFlag(node, open)
 	switch {
-	case open != nil:
-		return l.offerArgument(open.Value, open.PlaceHolder)
-	case attached:
-		return offerOf()
+	case own != nil:
+		return l.offerArgument(own.Value, own.PlaceHolder)
+	case open != "":
+		return l.offerValue(strings.TrimLeft(open, "-"))
 	case strings.HasPrefix(current, "-"):
-		o := offerOf()
-		for _, f := range slices.Concat(node.AllFlags(true)...) {
-			o.add("--"+f.Name, f.Help)
-		}
-		return o
+		return l.offerFlags(node)
+	case node.Name == "help" && positionals == 0:
+		return l.offerAllCommands()
+	case node.Name == "help":
+		return offerCommands(cmp.Or(childNamed(l.Commands, l.args.Rest[len(l.args.Rest)-1]), node))
 	case positionals < len(node.Positional):
 		return l.offerArgument(node.Positional[positionals], "")
 	}
 	return offerCommands(node)
+}
+
+// offerFlags offers a command's own flags, and the others that have an effect on it.
+func (l commandLine) offerFlags(node *kong.Node) offer {
+	o := offerOf()
+	for _, f := range slices.Concat(node.AllFlags(true)...) {
+		o.add("--"+f.Name, f.Help)
+	}
+	for _, setting := range l.settings.All() {
+		if l.Uses(node, setting.Name) {
+			o.addNew("--"+setting.Name, setting.Help)
+		}
+	}
+	if node.Name == "ask" {
+		o.addAgyFlags()
+		o.choices = slices.DeleteFunc(o.choices, func(c candidate) bool { return ask.Refuses(c.word) })
+	}
+	return o
+}
+
+// takesValue reports whether the word after flag is its value.
+func (l commandLine) takesValue(node *kong.Node, flag string) bool {
+	if own := ownFlag(node, flag); own != nil {
+		return !own.IsBool() && !own.IsCounter()
+	}
+	f, _, _ := agy.CutFlag([]string{flag}, l.settings.Arity)
+	return f.Known && f.Open
 }
 
 // childNamed returns node's subcommand of that name, or nil.
@@ -250,11 +294,10 @@ func childNamed(node *kong.Node, name string) *kong.Node {
 	return nil
 }
 
-// valuedFlag returns the flag that word names if it takes a value, or else nil.
-func valuedFlag(node *kong.Node, word string) *kong.Flag {
+// ownFlag returns the flag of node's that word names, or nil.
+func ownFlag(node *kong.Node, word string) *kong.Flag {
 	for _, f := range slices.Concat(node.AllFlags(false)...) {
-		named := word == "--"+f.Name || (f.Short != 0 && word == "-"+string(f.Short))
-		if named && !f.IsBool() && !f.IsCounter() {
+		if word == "--"+f.Name || (f.Short != 0 && word == "-"+string(f.Short)) {
 			return f
 		}
 	}

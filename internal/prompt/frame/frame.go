@@ -38,6 +38,8 @@ const (
 	CarryOn Kind = "carry-on"
 	// Workspace says where the folders are that agy was kept out of.
 	Workspace Kind = "workspace"
+	// Literal keeps a message that opens with a slash from being the first word.
+	Literal Kind = "literal"
 
 	guard Kind = "message"
 )
