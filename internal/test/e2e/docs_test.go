@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/test/testkit"
 )
 
@@ -31,6 +32,7 @@ func TestManual(t *testing.T) {
 	ci := read(t, filepath.Join(root, ".ci", "run"))
 	fence := regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
 	goCommand := regexp.MustCompile(`(?m)^((?:\w+=\S+ )?go [^#\n]*[^#\s]).*$`)
+	confinedTurn := regexp.MustCompile(`agy-wrap ask .*--confine`)
 	link := regexp.MustCompile(`\]\(([\w./-]+\.md)`)
 	for _, page := range append(pages, filepath.Join(root, "README.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
@@ -41,6 +43,10 @@ func TestManual(t *testing.T) {
 			}
 			var script string
 			for _, m := range fence.FindAllStringSubmatch(text, -1) {
+				if err := launch.CheckConfinement(); err != nil && confinedTurn.MatchString(m[1]) {
+					t.Run("confined recipe", func(t *testing.T) { t.Skipf("it needs Landlock: %v", err) })
+					continue
+				}
 				script += m[1]
 			}
 			for _, m := range goCommand.FindAllStringSubmatch(script, -1) {
@@ -49,6 +55,10 @@ func TestManual(t *testing.T) {
 				}
 			}
 			h := testkit.User(t)
+			if strings.Contains(script, "--schema") {
+				// The fake model reads no schema. This answer fits those of the manual.
+				h.Env = h.Env.With("AGYSIM_REPLY", `{"approve":true,"findings":[],"fruits":["fig"]}`)
+			}
 			cmd := exec.CommandContext(t.Context(), "sh", "-exc", goCommand.ReplaceAllString(script, ""))
 			// The system's own folders only, so that no real host is found and changed.
 			cmd.Dir, cmd.Env = h.Work, h.Env.With("PATH", h.Dir+":/usr/bin:/bin")
