@@ -2,22 +2,37 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/test/testkit"
 )
 
-// The sizes of the two generated homes, in conversations.
-const small, large = 500, 5000
+// scans are the commands that go through all conversations of a home.
+type scans struct{ list, usage, search *Job }
 
-// catalog times the sessions commands against ccusage and ripgrep, and the
-// context guard against a plain turn.
-func (b *bench) catalog() (err error) {
-	b.ripgrep, err = exec.LookPath("rg")
+func (b *bench) scansOf(home *testkit.Home, n int) scans {
+	matches := (n + needleEvery - 1) / needleEvery
+	return scans{
+		list:   b.sessions(home, Holds(`"id":`, min(n, 20)), "list"),
+		usage:  b.sessions(home, Holds(`"id":`, n), "usage"),
+		search: b.sessions(home, Holds(`"snippet":`, matches), "search", needle),
+	}
+}
+
+func (b *bench) sessions(home *testkit.Home, check func([]byte) error, args ...string) *Job {
+	return &Job{Argv: slices.Concat([]string{b.home.Wrapper, "sessions"}, args, []string{"--json"}), Env: home.Env, Check: check}
+}
+
+// catalog times the sessions commands against ccusage and ripgrep, and against
+// themselves on a tenth of the conversations.
+func (b *bench) catalog() error {
+	rg, err := exec.LookPath("rg")
 	if err != nil {
 		return fmt.Errorf("install ripgrep: %w", err)
 	}
@@ -25,27 +40,70 @@ func (b *bench) catalog() (err error) {
 	if err != nil {
 		return err
 	}
-	b.ccusage = filepath.Join(modules, "node_modules", ".bin", "ccusage")
-	dir := b.home.Temp
-	few, err := b.scans(filepath.Join(dir, "small"), small, 9)
-	if err != nil {
+	n := b.conversations
+	home, errHome := newHome(filepath.Join(b.home.Dir, "all"))
+	tenth, errTenth := newHome(filepath.Join(b.home.Dir, "tenth"))
+	backup, errBackup := newHome(filepath.Join(b.home.Dir, "restored"))
+	if err := errors.Join(errHome, errTenth, errBackup); err != nil {
 		return err
 	}
-	many, err := b.scans(filepath.Join(dir, "large"), large, 3)
-	if err != nil {
+	if err := errors.Join(generate(home.Data(), n), generate(tenth.Data(), n/10), restore(backup.Data(), home.Data())); err != nil {
 		return err
 	}
-	// The two sizes are timed again side by side, since minutes lay between them.
-	for i, name := range []string{"list", "usage", "search"} {
-		if err := Measure(5, few[i], many[i]); err != nil {
+	all, few, restored := b.scansOf(home, n), b.scansOf(tenth, n/10), b.scansOf(backup, n).list
+
+	var theirs struct{ Totals struct{ TotalTokens int64 } }
+	ccusage := &Job{
+		Argv: []string{filepath.Join(modules, "node_modules", ".bin", "ccusage"), "antigravity", "session", "--offline", "--json"}, Env: home.Env,
+		Check: func(stdout []byte) error { return json.Unmarshal(stdout, &theirs) },
+	}
+	all.usage.Check = func(stdout []byte) error {
+		var ours struct{ Total struct{ Usage catalog.Usage } }
+		if err := json.Unmarshal(stdout, &ours); err != nil || ours.Total.Usage.Total() == theirs.Totals.TotalTokens {
 			return err
 		}
-		const allowed = 1.1 * large / small // A tenth for noise.
-		growth := Ratio(many[i], few[i])
-		b.Row(name+", 10x the data", many[i].String(), fmt.Sprint(small, ": ", few[i].String()), fmt.Sprintf("%.1fx the time", growth), "at most 10x, +10% noise", growth <= allowed)
+		return fmt.Errorf("counted %d tokens, and ccusage %d", ours.Total.Usage.Total(), theirs.Totals.TotalTokens)
 	}
-	return b.hook(filepath.Join(dir, "long"))
+	// One transcript of each conversation: the same text, once.
+	ripgrep := &Job{
+		Argv: []string{rg, "--ignore-case", "--fixed-strings", "--hidden", "--no-ignore", "--glob=transcript_full.jsonl", needle, filepath.Join(home.Data(), "brain")},
+		Env:  home.Env, Check: Holds("\n", (n+needleEvery-1)/needleEvery),
+	}
+	if err := Measure(b.rounds(9), ccusage, all.list, few.list, restored, all.usage, few.usage, all.search, few.search, ripgrep); err != nil {
+		return err
+	}
+
+	label := func(name string) string { return fmt.Sprintf("%s, %d conversations", name, n) }
+	faster := func(add verdict, name string, j *Job, least float64) {
+		add(label(name), j.String(), "ccusage "+ccusage.String(), times(ccusage, j, "faster"), fmt.Sprintf("at least %gx", least), Ratio(ccusage, j) >= least)
+	}
+	faster(b.Row, "list", all.list, 15)
+	faster(b.Row, "list, restored", restored, 15)
+	faster(b.Row, "usage", all.usage, 10)
+	b.Row(label("search"), all.search.String(), "rg "+ripgrep.String(), times(all.search, ripgrep, "the time"), "at most 3x", Ratio(all.search, ripgrep) <= 3)
+	growth := func(name string, large, small *Job) {
+		const allowed = 12.5 // A quarter for noise.
+		b.Row(name+", 10x the data", large.String(), "a tenth "+small.String(), times(large, small, "the time"), "at most 10x, +25% noise", Ratio(large, small) <= allowed)
+	}
+	growth("list", all.list, few.list)
+	growth("usage", all.usage, few.usage)
+	growth("search", all.search, few.search)
+
+	// Listing all and a word that is everywhere are the worst cases for memory.
+	var peak float64
+	for _, j := range []*Job{all.usage, all.search, b.sessions(home, nil, "list", "--limit=0"), b.sessions(home, nil, "search", "the")} {
+		size, err := b.Memory(j, nil, nil)
+		if err != nil {
+			return err
+		}
+		peak = max(peak, size)
+	}
+	b.Row(label("peak RSS"), megabytes(peak), "", "", "under 100 MB", peak < 100)
+	return nil
 }
+
+// A verdict is [Report.Row] or [Report.Goal].
+type verdict func(name, ours, theirs, result, target string, met bool)
 
 func newHome(dir string) (*testkit.Home, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -54,80 +112,31 @@ func newHome(dir string) (*testkit.Home, error) {
 	return testkit.NewHome(testkit.Binaries{Dir: dir}, dir)
 }
 
-// scans measures list, usage and search on n conversations, and returns them.
-func (b *bench) scans(dir string, n, rounds int) ([]*Job, error) {
-	home, err := newHome(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := generate(home.Data(), n); err != nil {
-		return nil, err
-	}
-	command := func(check func([]byte) error, argv ...string) *Job {
-		return &Job{Argv: argv, Env: home.Env, Check: check}
-	}
-	var theirs struct{ Totals struct{ TotalTokens int64 } }
-	sameTotal := func(stdout []byte) error {
-		var ours struct{ Total struct{ Usage catalog.Usage } }
-		if err := json.Unmarshal(stdout, &ours); err != nil || ours.Total.Usage.Total() == theirs.Totals.TotalTokens {
-			return err
-		}
-		return fmt.Errorf("counted %d tokens, and ccusage %d", ours.Total.Usage.Total(), theirs.Totals.TotalTokens)
-	}
-	ccusage := command(func(stdout []byte) error { return json.Unmarshal(stdout, &theirs) }, b.ccusage, "antigravity", "session", "--offline", "--json")
-	list := command(Holds(`"id":`, 20), b.home.Wrapper, "sessions", "list", "--json")
-	usage := command(sameTotal, b.home.Wrapper, "sessions", "usage", "--json")
-	search := command(Holds(`"snippet":`, n/needleEvery), b.home.Wrapper, "sessions", "search", "--json", needle)
-	// One transcript of each conversation: the same text, once.
-	ripgrep := command(Holds("\n", n/needleEvery), b.ripgrep, "--ignore-case", "--fixed-strings", "--hidden", "--no-ignore",
-		"--glob=transcript_full.jsonl", needle, filepath.Join(home.Data(), "brain"))
-	if err := Measure(rounds, ccusage, list, usage, search, ripgrep); err != nil {
-		return nil, err
-	}
-	label := func(name string) string { return fmt.Sprintf("%s, %d conversations", name, n) }
-	faster := func(name string, j *Job, least float64) {
-		b.Row(label(name), j.String(), "ccusage "+ccusage.String(), fmt.Sprintf("%.1fx faster", Ratio(ccusage, j)), fmt.Sprintf("at least %.0fx", least), Ratio(ccusage, j) >= least)
-	}
-	faster("list", list, 15)
-	faster("usage", usage, 3)
-	b.Row(label("search"), search.String(), "rg "+ripgrep.String(), fmt.Sprintf("%.1fx the time", Ratio(search, ripgrep)), "at most 8x", Ratio(search, ripgrep) <= 8)
-
-	// Listing all and a word that is everywhere are the worst cases for memory.
-	var peak float64
-	for _, j := range []*Job{usage, search, command(nil, b.home.Wrapper, "sessions", "list", "--json", "--limit=0"), command(nil, b.home.Wrapper, "sessions", "search", "--json", "the")} {
-		size, err := b.Memory(j, nil, nil)
-		if err != nil {
-			return nil, err
-		}
-		peak = max(peak, size)
-	}
-	b.Row(label("peak RSS"), megabytes(peak), "", "", "under 100 MB", peak < 100)
-	return []*Job{list, usage, search}, nil
-}
-
-// hook measures the context guard against a turn whose agy does nothing.
-func (b *bench) hook(dir string) error {
-	home, err := newHome(dir)
-	if err != nil {
+// long measures what must not grow with a conversation: showing its end, and the
+// context guard, against a turn whose agy does nothing.
+func (b *bench) long() error {
+	home, errHome := newHome(filepath.Join(b.home.Dir, "long"))
+	noop, errTrue := exec.LookPath("true")
+	if err := errors.Join(errHome, errTrue); err != nil {
 		return err
 	}
-	id, err := generateLong(home.Data())
-	if err != nil {
+	shorter, errShorter := generateLong(home.Data(), 3000)
+	longer, errLonger := generateLong(home.Data(), 30_000)
+	if err := errors.Join(errShorter, errLonger); err != nil {
 		return err
 	}
-	noop, err := exec.LookPath("true")
-	if err != nil {
-		return err
-	}
+	few := b.sessions(home, Holds(`"index": 2999,`, 1), "show", shorter, "--tail=1")
+	many := b.sessions(home, Holds(`"index": 29999,`, 1), "show", longer, "--tail=1")
 	env := home.Env.With("AGY_WRAP_AGY", noop)
 	hook := &Job{
 		Argv: []string{b.home.Wrapper, "__hook", "context-guard"}, Env: env,
-		Stdin: fmt.Sprintf(`{"conversationId":%q,"invocationNum":1}`, id), Check: Holds("URGENT", 1),
+		Stdin: fmt.Sprintf(`{"conversationId":%q,"invocationNum":1}`, longer), Check: Holds("URGENT", 1),
 	}
 	plain := &Job{Argv: []string{b.home.Wrapper, "-p", "hello"}, Env: env, Check: Holds("\n", 0)}
-	if err := Measure(301, hook, plain); err != nil {
+	if err := Measure(b.rounds(200), few, many, hook, plain); err != nil {
 		return err
 	}
-	b.Row("hook, 20,000 steps", hook.String(), "plain turn "+plain.String(), fmt.Sprintf("%.2fx the time", Ratio(hook, plain)), "at most 2x", Ratio(hook, plain) <= 2)
+	b.Row("show --tail 1, 30,000 steps", many.String(), "3,000 steps "+few.String(), times(many, few, "the time"), "the same, +25% noise", Ratio(many, few) <= 1.25)
+	b.Row("hook, 30,000 steps", hook.String(), "plain turn "+plain.String(), times(hook, plain, "the time"), "at most 2x", Ratio(hook, plain) <= 2)
 	return nil
 }

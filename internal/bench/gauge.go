@@ -20,11 +20,11 @@ type Job struct {
 	// Check looks at the output, so that a fast wrong answer does not count.
 	Check func(stdout []byte) error
 
-	// Wall is the median time.
-	Wall time.Duration
+	// Wall is the median time, and CPU the median use of the processors.
+	Wall, CPU time.Duration
 }
 
-func (j *Job) once() (wall time.Duration, err error) {
+func (j *Job) once() (wall, cpu time.Duration, err error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(j.Argv[0], j.Argv[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = j.Env, &stdout, &stderr
@@ -38,9 +38,9 @@ func (j *Job) once() (wall time.Duration, err error) {
 		err = j.Check(stdout.Bytes())
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%.200s: %w\n%.500s", strings.Join(j.Argv, " "), err, stderr.Bytes())
+		return 0, 0, fmt.Errorf("%.200s: %w\n%.500s", strings.Join(j.Argv, " "), err, stderr.Bytes())
 	}
-	return wall, nil
+	return wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
 }
 
 // Holds is a check that the output has text so many times.
@@ -57,17 +57,18 @@ func Holds(text string, want int) func([]byte) error {
 // first round only warms the caches.
 func Measure(rounds int, jobs ...*Job) error {
 	walls := make([][]time.Duration, len(jobs))
+	cpus := make([][]time.Duration, len(jobs))
 	for range rounds + 1 {
 		for i, j := range jobs {
-			wall, err := j.once()
+			wall, cpu, err := j.once()
 			if err != nil {
 				return err
 			}
-			walls[i] = append(walls[i], wall)
+			walls[i], cpus[i] = append(walls[i], wall), append(cpus[i], cpu)
 		}
 	}
 	for i, j := range jobs {
-		j.Wall = Median(walls[i][1:])
+		j.Wall, j.CPU = Median(walls[i][1:]), Median(cpus[i][1:])
 	}
 	return nil
 }
@@ -80,6 +81,13 @@ func Median(times []time.Duration) time.Duration {
 
 // Ratio returns how many times as long a takes as b.
 func Ratio(a, b *Job) float64 { return float64(a.Wall) / float64(b.Wall) }
+
+// times words [Ratio], with the same ratio of CPU time, which a busy machine changes less.
+func times(a, b *Job, unit string) string {
+	return fmt.Sprintf("%.2fx %s (CPU %.2fx)", Ratio(a, b), unit, float64(a.CPU)/float64(b.CPU))
+}
+
+func megabytes(size float64) string { return fmt.Sprintf("%.1f MB", size) }
 
 // Milliseconds formats a short time.
 func Milliseconds(d time.Duration) string {
@@ -99,18 +107,29 @@ type Report struct {
 // NewReport starts a table.
 func NewReport(w io.Writer, peak string) *Report {
 	r := &Report{Peak: peak, table: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
-	fmt.Fprintln(r.table, "WHAT\tAGY-WRAP\tAGAINST\tRESULT\tTARGET\t")
+	fmt.Fprintln(r.table, "WHAT\tAGY-WRAP\tAGAINST\tRESULT\tTARGET\tVERDICT")
 	return r
 }
 
-// Row adds a result that must meet its target.
+// Row adds a result that must meet its target. So that the machine's speed does not
+// decide, the target is a ratio of times taken side by side, or a size in memory.
 func (r *Report) Row(name, ours, theirs, result, target string, met bool) {
 	verdict := "ok"
 	if !met {
-		verdict = "MISSED"
+		verdict = "FAILED"
 		r.missed++
 	}
 	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t%s\t%s\n", name, ours, theirs, result, target, verdict)
+}
+
+// Goal adds a result whose target is not enforced, because it is out of reach or
+// depends on the machine.
+func (r *Report) Goal(name, ours, theirs, result, target string, met bool) {
+	verdict := "met"
+	if !met {
+		verdict = "missed"
+	}
+	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t%s\t%s, not enforced\n", name, ours, theirs, result, target, verdict)
 }
 
 // Note adds a result that has no target.
@@ -118,12 +137,12 @@ func (r *Report) Note(name, ours, theirs, result string) {
 	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t\t\n", name, ours, theirs, result)
 }
 
-// Close prints the table. A missed target is an error.
+// Close prints the table. A [Report.Row] that failed is an error.
 func (r *Report) Close() error {
 	if err := r.table.Flush(); err != nil || r.missed == 0 {
 		return err
 	}
-	return fmt.Errorf("%d targets were missed", r.missed)
+	return fmt.Errorf("%d of the enforced targets failed", r.missed)
 }
 
 // Memory returns the peak resident size of a job in megabytes. stdin, if not

@@ -3,7 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -77,13 +80,36 @@ func generate(root string, n int) error {
 	return errors.Join(errs...)
 }
 
-// generateLong writes one conversation of 20,000 steps whose context is nearly full.
-func generateLong(root string) (id string, err error) {
-	const turns = 4000
+// generateLong writes one conversation of so many steps whose context is nearly full.
+func generateLong(root string, length int) (id string, err error) {
+	turns := length / 5
 	r := rand.New(rand.NewPCG(2, 0))
 	var steps []store.Step
 	for t := range turns {
 		steps = append(steps, turn(r, 1000, 230_000*t/turns)...)
 	}
 	return store.Write(root, store.Options{Created: time.Now().Add(-24 * time.Hour)}, steps...)
+}
+
+// restore links the files of one data folder into another, and gives the databases
+// one date, as a backup that keeps no times does. Those are copied, since links
+// share their date.
+func restore(to, from string) error {
+	now := time.Now()
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		target := filepath.Join(to, strings.TrimPrefix(path, from))
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			return os.MkdirAll(target, 0o700)
+		case filepath.Ext(path) != ".db":
+			return os.Link(path, target)
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(os.WriteFile(target, data, 0o600), os.Chtimes(target, now, now))
+	})
 }

@@ -1,16 +1,18 @@
-// Command bench measures the wrapper against its targets, on Linux or macOS.
+// Command bench measures the wrapper against its targets, on Linux or macOS. It exits
+// 1 if an enforced target is missed.
 //
-//	go run ./internal/bench [turn] [stream] [relay] [recovery] [catalog]
+//	go run ./internal/bench [flags] [turn] [stream] [line] [relay] [recovery] [strip] [long] [catalog]
 //
-// Without a name it runs all but catalog, which takes minutes and needs npm,
-// ripgrep and 3 GB of disk. turn needs Node.
+// Without a name it runs them all. catalog needs npm, ripgrep and 2 GB of disk.
 package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"agy-wrap/internal/test/testkit"
 )
@@ -20,39 +22,65 @@ type bench struct {
 	home *testkit.Home
 	// bare is the path of the program in internal/bench/bare.
 	bare string
-	// ccusage and ripgrep are the paths of those programs.
-	ccusage, ripgrep string
+
+	conversations int
+	quick, keep   bool
+}
+
+// rounds returns how often to run what is usually run so often.
+func (b *bench) rounds(usual int) int {
+	if b.quick {
+		return max(usual/5, 3)
+	}
+	return usual
 }
 
 func main() {
-	names := os.Args[1:]
-	if len(names) == 0 {
-		names = []string{"turn", "stream", "relay", "recovery"}
-	}
-	if err := run(names); err != nil {
+	b := new(bench)
+	flag.IntVar(&b.conversations, "conversations", 2000, "the size of the catalog")
+	flag.BoolVar(&b.quick, "quick", false, "run a fifth of the rounds")
+	flag.BoolVar(&b.keep, "keep", false, "keep the programs and the generated homes, to profile them")
+	flag.Parse()
+	if err := b.run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(names []string) error {
+func (b *bench) run(names []string) error {
+	usual := []string{"turn", "stream", "line", "relay", "recovery", "strip", "long", "catalog"}
+	parts := map[string]func() error{
+		"turn": b.turns, "stream": b.stream, "line": b.longLines, "relay": b.relay,
+		"recovery": b.recovery, "strip": b.strip, "long": b.long, "catalog": b.catalog,
+	}
+	if len(names) == 0 {
+		names = usual
+	}
+	for _, name := range names {
+		if parts[name] == nil {
+			return fmt.Errorf("unknown part %q; use %s", name, strings.Join(usual, ", "))
+		}
+	}
+	if b.conversations < 10 {
+		return errors.New("-conversations must be at least 10")
+	}
 	dir, err := os.MkdirTemp("", "agywrap-bench")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	if b.keep {
+		fmt.Fprintln(os.Stderr, "bench: keeping", dir)
+	} else {
+		defer os.RemoveAll(dir)
+	}
 	binaries := testkit.Binaries{Dir: dir, Wrapper: filepath.Join(dir, "agy-wrap")}
-	b := &bench{bare: filepath.Join(dir, "bare"), Report: NewReport(os.Stdout, filepath.Join(dir, "peak"))}
+	b.bare, b.Report = filepath.Join(dir, "bare"), NewReport(os.Stdout, filepath.Join(dir, "peak"))
 	b.home, err = testkit.NewHome(binaries, dir)
 	err = errors.Join(err, testkit.Build(".", binaries.Wrapper),
 		testkit.Build("./internal/bench/bare", b.bare), testkit.Build("./internal/bench/peak", b.Peak))
-	parts := map[string]func() error{"turn": b.turns, "stream": b.stream, "relay": b.relay, "recovery": b.recovery, "catalog": b.catalog}
 	for _, name := range names {
 		if err != nil {
 			break
-		}
-		if parts[name] == nil {
-			return fmt.Errorf("unknown part %q; use turn, stream, relay, recovery or catalog", name)
 		}
 		err = parts[name]()
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"os/exec"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -46,10 +45,9 @@ func (b *bench) relay() error {
 			return err
 		})
 	}
-	direct, relayed, err := medians(calls[0], calls[1])
+	direct, relayed, err := medians(b.rounds(3000), calls[0], calls[1])
 	if err == nil {
-		b.Row("relayed tool call", Milliseconds(relayed), "direct "+Milliseconds(direct),
-			Milliseconds(relayed-direct)+" added", "under 1 ms", relayed-direct < time.Millisecond)
+		b.Note("relayed tool call", Milliseconds(relayed), "direct "+Milliseconds(direct), Milliseconds(relayed-direct)+" added")
 	}
 	return err
 }

@@ -31,8 +31,7 @@ func (b *bench) stream() error {
 	if err != nil {
 		return err
 	}
-	b.Row("event under --check", Milliseconds(through), "direct "+Milliseconds(direct),
-		Milliseconds(through-direct)+" added", "under 1 ms", through-direct < time.Millisecond)
+	b.Note("event under --check", Milliseconds(through), "direct "+Milliseconds(direct), Milliseconds(through-direct)+" added")
 
 	var peaks []float64
 	for _, size := range []int64{1e8, 1e9} {
@@ -48,6 +47,36 @@ func (b *bench) stream() error {
 	}
 	b.Row("1 GB stream, peak RSS", megabytes(peaks[1]), "100 MB stream "+megabytes(peaks[0]),
 		fmt.Sprintf("%.2fx the memory", peaks[1]/peaks[0]), "at most 1.25x", peaks[1] <= 1.25*peaks[0])
+	return nil
+}
+
+// longLines measures the memory that one line of 30 MB takes, wherever its text stands.
+// The text has escapes, which make a decoder copy it once more.
+func (b *bench) longLines() error {
+	const size, step = 30_000_000, `{"event":"step_update","step_update":{"conversation_id":"c","step_index":1,"state":"DONE",`
+	const sentence, done = `A line of a long \"file\", as it is escaped.\n`, `{"event":"result","result":{"status":"SUCCESS","response":"done"}}` + "\n"
+	text := strings.Repeat(sentence, size/len(sentence))
+	answer := step + `"step_type":"agent_response","text_delta":"done"}}` + "\n"
+	agy := filepath.Join(b.home.Work, "replaying-agy")
+	if err := os.WriteFile(agy, []byte("#!/bin/sh\nexec cat \"$0.events\"\n"), 0o700); err != nil {
+		return err
+	}
+	for _, line := range []struct{ name, before, after string }{
+		{"answer", step + `"step_type":"agent_response","text_delta":"`, "\"}}\n" + done},
+		{"tool output", step + `"step_type":"tool","tool_info":{"name":"view_file","output":"`, "\"}}}\n" + strings.Replace(answer, ":1,", ":2,", 1) + done},
+		{"result", answer + `{"event":"result","result":{"status":"SUCCESS","response":"`, "\"}}\n"},
+	} {
+		if err := os.WriteFile(agy+".events", []byte(line.before+text+line.after), 0o600); err != nil {
+			return err
+		}
+		job := &Job{Env: b.home.Env, Argv: []string{b.home.Wrapper, "--agy", agy, "--check", "-p", "hello", "--output-format", "stream-json"}}
+		var out counter
+		peak, err := b.Memory(job, nil, &out)
+		if err != nil || int(out) < len(text) {
+			return errors.Join(err, fmt.Errorf("%d of %d bytes of the %s came through", out, len(text), line.name))
+		}
+		b.Row("30 MB line, "+line.name+", peak RSS", megabytes(peak), "", "", "under 150 MB", peak < 150)
+	}
 	return nil
 }
 
@@ -72,13 +101,13 @@ func (b *bench) roundTrips(line string, first, second []string) (time.Duration, 
 			return err
 		})
 	}
-	return medians(calls[0], calls[1])
+	return medians(b.rounds(3000), calls[0], calls[1])
 }
 
 // medians times two calls in turn.
-func medians(first, second func() error) (time.Duration, time.Duration, error) {
+func medians(rounds int, first, second func() error) (time.Duration, time.Duration, error) {
 	var times [2][]time.Duration
-	for range 3000 {
+	for range rounds {
 		for i, call := range []func() error{first, second} {
 			start := time.Now()
 			if err := call(); err != nil {

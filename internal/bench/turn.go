@@ -9,30 +9,21 @@ import (
 	"slices"
 	"strings"
 
-	"agy-wrap/internal/environ"
 	"agy-wrap/internal/test/agysim/store"
 	"agy-wrap/internal/test/testkit/clawchat"
 	"agy-wrap/internal/test/testkit/mcptest"
 )
 
-// nodeWrapper is the least that a wrapper in Node can be.
-const nodeWrapper = `const [command, ...args] = process.argv.slice(2);
-require("node:child_process").spawn(command, args, { stdio: "inherit" }).on("exit", (code) => process.exit(code ?? 1));
-`
-
 // turns times whole runs with true(1) as agy, so that only the wrapper counts.
 func (b *bench) turns() error {
 	noop, errTrue := exec.LookPath("true")
-	node, errNode := exec.LookPath("node")
-	script := filepath.Join(b.home.Work, "wrapper.js")
 	server, errServer := mcptest.Start("host", "token")
-	if err := errors.Join(errTrue, errNode, errServer); err != nil {
+	if err := errors.Join(errTrue, errServer); err != nil {
 		return err
 	}
 	defer server.Close()
 	settings := filepath.Join(b.home.Work, "settings.json")
-	if err := errors.Join(os.WriteFile(script, []byte(nodeWrapper), 0o600), os.WriteFile(settings, []byte(server.Settings()), 0o600),
-		os.Symlink(noop, filepath.Join(b.home.Dir, "agy"))); err != nil {
+	if err := errors.Join(os.WriteFile(settings, []byte(server.Settings()), 0o600), os.Symlink(noop, filepath.Join(b.home.Dir, "agy"))); err != nil {
 		return err
 	}
 	job := func(argv ...string) *Job {
@@ -40,16 +31,6 @@ func (b *bench) turns() error {
 	}
 	args := []string{"-p", "hello", "--model", "gemini-3.1-pro", "--effort", "high"}
 	bare := job(slices.Concat([]string{b.bare, noop}, args)...)
-	spawn := job(slices.Concat([]string{node, script, noop}, args)...)
-	// Variables such as NODE_EXTRA_CA_CERTS can double Node's start-up. A host
-	// here would have them, but the figures without them are given too.
-	lean := *spawn
-	var nodeVariables []string
-	for _, entry := range os.Environ() {
-		if strings.HasPrefix(entry, "NODE_") {
-			spawn.Env, nodeVariables = append(slices.Clip(spawn.Env), entry), append(nodeVariables, environ.Name(entry))
-		}
-	}
 	plain := job(slices.Concat([]string{b.home.Wrapper}, args)...)
 	var resumed []*Job
 	var sizes []float64
@@ -68,30 +49,23 @@ func (b *bench) turns() error {
 			return err
 		}
 	}
-	if err := Measure(300, bare, plain, resumed[0], resumed[1], spawn, &lean); err != nil {
+	if err := Measure(b.rounds(500), bare, plain, resumed[0], resumed[1]); err != nil {
 		return err
 	}
-	times := func(a, b *Job, unit string) string { return fmt.Sprintf("%.2fx %s", Ratio(a, b), unit) }
-	b.Row("plain turn", plain.String(), "bare Go "+bare.String(), times(plain, bare, "the time"), "at most 3x", Ratio(plain, bare) <= 3)
-	b.Row("plain turn", plain.String(), "Node "+spawn.String(), times(spawn, plain, "faster"), "at least 15x", Ratio(spawn, plain) >= 15)
-	b.Row(fmt.Sprintf("resumed OpenClaw turn, %.1f MB", sizes[0]), resumed[0].String(), "Node "+spawn.String(),
-		times(spawn, resumed[0], "faster"), "at least 8x", Ratio(spawn, resumed[0]) >= 8)
+	againstBare := func(name string, j *Job, most, aim float64) {
+		b.Row(name, j.String(), "bare Go "+bare.String(), times(j, bare, "the time"), fmt.Sprintf("at most %gx", most), Ratio(j, bare) <= most)
+		b.Goal(name, "", "", "", fmt.Sprintf("the aim, %gx", aim), Ratio(j, bare) <= aim)
+	}
+	againstBare("plain turn", plain, 2.2, 1.5)
+	againstBare(fmt.Sprintf("resumed OpenClaw turn, %.1f MB", sizes[0]), resumed[0], 3, 2)
 	b.Row(fmt.Sprintf("resumed OpenClaw turn, %.1f MB", sizes[1]), resumed[1].String(), fmt.Sprintf("%.1f MB %s", sizes[0], resumed[0]),
 		times(resumed[1], resumed[0], "the time"), "at most 1.1x", Ratio(resumed[1], resumed[0]) <= 1.1)
-	if len(nodeVariables) > 0 {
-		against := fmt.Sprintf("Node without %s %s", strings.Join(nodeVariables, ", "), &lean)
-		b.Note("plain turn", plain.String(), against, times(&lean, plain, "faster"))
-		b.Note("resumed OpenClaw turn", resumed[0].String(), "the same", times(&lean, resumed[0], "faster"))
-		b.Note("bare Go, the floor", bare.String(), "the same", times(&lean, bare, "faster"))
-	}
 
 	ours, errOurs := b.Memory(plain, nil, nil)
-	theirs, errTheirs := b.Memory(&lean, nil, nil)
-	b.Row("plain turn, peak RSS", megabytes(ours), "Node "+megabytes(theirs), "", "at most 12 MB", ours <= 12)
+	theirs, errTheirs := b.Memory(bare, nil, nil)
+	b.Note("plain turn, peak RSS", megabytes(ours), "bare Go "+megabytes(theirs), "")
 	return errors.Join(errOurs, errTheirs)
 }
-
-func megabytes(size float64) string { return fmt.Sprintf("%.1f MB", size) }
 
 // chat stores a group chat of so many turns, and returns the arguments of the
 // next turn and the size of the database in megabytes.

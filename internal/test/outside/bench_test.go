@@ -4,19 +4,19 @@ package outside
 
 import (
 	"os/exec"
-	"strings"
 	"testing"
 
 	"agy-wrap/internal/test/testkit"
 )
 
-// The benchmark must get to its last row. Whether it meets its targets depends
-// on the machine, so that is not tested.
-func TestBenchmarkRuns(t *testing.T) {
+// The benchmark enforces only ratios and sizes, so it has to pass on any machine. The
+// test is not parallel, since other work would bend the ratios.
+func TestBenchmarkMeetsItsTargets(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "go", "run", "./internal/bench")
 	cmd.Dir, _ = testkit.Root()
 	out, err := cmd.CombinedOutput()
-	if !strings.Contains(string(out), "relayed tool call") {
-		t.Errorf("%v\n%s", err, out)
+	t.Logf("\n%s", out)
+	if err != nil {
+		t.Error(err)
 	}
 }
