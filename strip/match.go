@@ -30,6 +30,9 @@ type window struct {
 	// reply is the line of the reply that was taken last, and nextReply that of
 	// the turn after it. They are 0 for a reply that has no line.
 	reply, nextReply int
+	// byID and byTime have the places of the lines, once [window.index] has run.
+	byID   map[string][]int
+	byTime map[int64][]int
 }
 
 // A claim pairs a stored message with a line.
@@ -44,11 +47,13 @@ type moment struct{ at, next int64 }
 // A turn is a stored prompt and the steps of its reply, newest first.
 type turn struct {
 	moment
-	prompt    string
-	run       run
-	delivered []*window
-	steps     []string
+	prompt string
+	run    run
+	steps  []string
 }
+
+// A delivery is a history line as it came with an earlier message of a chat.
+type delivery struct{ chat, raw string }
 
 // match marks the lines that past has.
 func match(windows []*window, past iter.Seq[Message]) {
@@ -59,12 +64,14 @@ func match(windows []*window, past iter.Seq[Message]) {
 	messages := prompts * stepsPerPrompt
 
 	var t turn
+	taken := map[delivery]bool{}
 	for m := range past {
 		if m.Role == Assistant && m.Text != "" {
 			t.steps = append(t.steps, m.Text)
 		}
 		if m.Role == User {
 			t.read(m.Text)
+			t.deliver(windows, taken)
 			open := false
 			for _, w := range windows {
 				w.take(&t)
@@ -90,9 +97,42 @@ func match(windows []*window, past iter.Seq[Message]) {
 func (t *turn) read(prompt string) {
 	t.prompt = unwrap(prompt)
 	t.run = parseFrom(t.prompt, 0)
-	t.delivered = t.run.windows(t.prompt)
 	for _, s := range t.run.sections {
 		t.at = max(t.at, s.at)
+	}
+}
+
+// deliver marks what the history in t's own prompt delivered. Prompts that were stored
+// unstripped repeat most of each other's lines, so those in taken are not parsed again.
+func (t *turn) deliver(windows []*window, taken map[delivery]bool) {
+	room, section := 0, -1
+	for _, b := range slices.Backward(t.run.blocks) {
+		if b.json || b.body.start >= b.body.end {
+			continue
+		}
+		if b.section != section {
+			room, section = maxLines, b.section
+		}
+		message, body := t.run.sections[section], t.prompt[b.body.start:b.body.end]
+		room -= strings.Count(body, "\n") + 1
+		excess := -room // Only the last maxLines of a message count.
+		for raw := range strings.SplitSeq(body, "\n") {
+			excess--
+			if excess >= 0 || taken[delivery{message.chat, raw}] {
+				continue
+			}
+			d := parseLine(raw)
+			// History is older than its message. A later id is from a block that someone
+			// pasted, and must not hide the message that goes on to get that id.
+			pasted := !d.session && follows(d.id, message.id)
+			for _, w := range windows {
+				if !d.session && !pasted {
+					w.takeID(message.chat, d.id)
+				}
+				w.takeLine(message.chat, &d)
+			}
+			taken[delivery{message.chat, raw}] = !pasted
+		}
 	}
 }
 
@@ -101,11 +141,6 @@ func (w *window) take(t *turn) {
 	w.takePrompt(t)
 	for _, s := range t.run.sections {
 		w.takeID(s.chat, s.id)
-	}
-	for _, d := range t.delivered {
-		for i := range d.lines {
-			w.takeLine(d.info, &d.lines[i])
-		}
 	}
 }
 
@@ -207,35 +242,54 @@ func (w *window) takeID(chat, id string) {
 	if chat == "" || chat != w.chat || id == "" {
 		return
 	}
-	for i := range w.lines {
-		if l := &w.lines[i]; l.id == id && !l.session {
+	w.index()
+	for _, i := range w.byID[id] {
+		if l := &w.lines[i]; !l.session {
 			l.seen = true
 		}
 	}
 }
 
-// takeLine marks what the history of an earlier message delivered as d.
-func (w *window) takeLine(message info, d *line) {
-	// History is older than its message. A later id is from a block that someone
-	// pasted, and must not hide the message that goes on to get that id.
-	if !d.session && !follows(d.id, message.id) {
-		w.takeID(message.chat, d.id)
+// takeLine marks the first line that an earlier message of a chat delivered as d.
+func (w *window) takeLine(chat string, d *line) {
+	w.index()
+	first := len(w.lines)
+	for _, places := range [...][]int{w.byID[d.id], w.byTime[d.at]} {
+		at := slices.IndexFunc(places, func(i int) bool { return same(&w.lines[i], d, chat == w.chat) })
+		if at >= 0 {
+			first = min(first, places[at])
+		}
 	}
+	if first < len(w.lines) {
+		w.lines[first].seen = true
+	}
+}
+
+// same reports whether two lines are one message. If so, they share an id or a time.
+func same(l, d *line, sameChat bool) bool {
+	switch {
+	case l.session && d.session:
+		return l.id == d.id && (l.raw == d.raw || (l.role != 0 && l.role == d.role && l.body == d.body))
+	case l.at == 0 || l.at != d.at:
+		return false
+	case l.session != d.session: // One reply, from the transcript and from the channel.
+		return l.role == Assistant && d.role == Assistant && l.body == d.body
+	}
+	return l.raw == d.raw && sameChat
+}
+
+func (w *window) index() {
+	if w.byID != nil {
+		return
+	}
+	w.byID, w.byTime = make(map[string][]int, len(w.lines)), make(map[int64][]int, len(w.lines))
 	for i := range w.lines {
 		l := &w.lines[i]
-		var same bool
-		switch {
-		case l.session && d.session:
-			same = l.id == d.id && (l.raw == d.raw || (l.role != 0 && l.role == d.role && l.body == d.body))
-		case l.at == 0 || l.at != d.at:
-		case l.session != d.session: // One reply, from the transcript and from the channel.
-			same = l.role == Assistant && d.role == Assistant && l.body == d.body
-		default:
-			same = l.raw == d.raw && message.chat == w.chat
+		if l.id != "" {
+			w.byID[l.id] = append(w.byID[l.id], i)
 		}
-		if same {
-			l.seen = true
-			return
+		if l.at != 0 {
+			w.byTime[l.at] = append(w.byTime[l.at], i)
 		}
 	}
 }
