@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime/debug"
 
 	"agy-wrap/internal/rawjson"
 )
@@ -48,25 +49,38 @@ func (l Line) Delta() string {
 // ReadLines calls emit for each line of r, until r ends.
 func ReadLines(r io.Reader, emit func(Line)) {
 	reader := bufio.NewReaderSize(r, 64<<10)
-	var data []byte
-	tooLong := false
+	// The pieces are joined once: a slice that grew would leave several times its size behind.
+	var pieces [][]byte
+	size, tooLong := 0, false
 	for {
 		piece, err := reader.ReadSlice('\n')
-		data = append(data, piece...)
+		size += len(piece)
 		partial := errors.Is(err, bufio.ErrBufferFull)
-		switch {
-		case tooLong || (partial && len(data) > maxLine):
+		if partial && !tooLong && size <= maxLine {
+			pieces = append(pieces, bytes.Clone(piece))
+			continue
+		}
+		data := bytes.Join(append(pieces, piece), nil)
+		pieces, size = nil, 0
+		releaseAfter(data)
+		if tooLong || partial {
 			emit(Line{Data: data})
 			tooLong = partial
-		case partial:
-			continue
-		case len(data) > 0:
+		} else if len(data) > 0 {
 			parseLine(data, emit)
 		}
 		if err != nil && !partial {
 			return
 		}
-		data = nil
+	}
+}
+
+// releaseAfter gives back the memory that a step of reading a very long line has left.
+// The collector would let the heap double first.
+func releaseAfter(line []byte) {
+	const veryLong = 8 << 20
+	if len(line) > veryLong {
+		debug.FreeOSMemory()
 	}
 }
 
@@ -77,6 +91,7 @@ func parseLine(data []byte, emit func(Line)) {
 		start = max(bytes.Index(data, []byte(eventStart)), 0)
 	}
 	event := parseEvent(data[start:])
+	releaseAfter(data)
 	noise := data[:start:start]
 	if event != nil && len(bytes.TrimSpace(noise)) > 0 {
 		emit(Line{Data: append(noise, '\n')})

@@ -19,23 +19,42 @@ type Member struct {
 }
 
 // ParseObject returns the members of data, or nil if it is no object or has
-// millions of them.
+// millions of them. Their values share data's memory. What follows the last
+// member is not looked at.
 func ParseObject(data []byte) Object {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
+	rest, more := bytes.CutPrefix(bytes.TrimLeft(data, space), []byte("{"))
+	if !more {
 		return nil
 	}
 	object := Object{}
-	for decoder.More() {
-		token, err := decoder.Token()
-		name, ok := token.(string)
-		var value json.RawMessage
-		if err != nil || !ok || len(object) == MaxItems || decoder.Decode(&value) != nil {
+	rest = bytes.TrimLeft(rest, space)
+	for more = len(rest) > 0 && rest[0] != '}'; more; {
+		var name, value json.RawMessage
+		var hasValue bool
+		name, rest, hasValue = cutValue(rest, ':')
+		value, rest, more = cutValue(rest, ',')
+		if !hasValue || !bytes.HasPrefix(name, []byte(`"`)) || !json.Valid(name) || !json.Valid(value) || len(object) == MaxItems {
 			return nil
 		}
-		object = append(object, Member{name, value})
+		object = append(object, Member{Text(name), value})
 	}
 	return object
+}
+
+const space = " \t\r\n"
+
+// cutValue splits data at the first separator that is outside any value, or else at
+// the end of the object that data is in.
+func cutValue(data []byte, separator byte) (value json.RawMessage, rest []byte, found bool) {
+	var s Scanner
+	for i, c := range data {
+		if s.Depth == 0 && !s.InString() && (c == separator || c == '}') {
+			data, rest, found = data[:i], data[i+1:], c == separator
+			break
+		}
+		s.Step(c)
+	}
+	return slices.Clip(bytes.Trim(data, space)), rest, found
 }
 
 // Get returns the value of the last member of that name, or nil.
@@ -86,14 +105,37 @@ func (o Object) Without(names ...string) Object {
 	return slices.DeleteFunc(slices.Clone(o), func(m Member) bool { return slices.Contains(names, m.Name) })
 }
 
-// JSON returns the object as text.
-func (o Object) JSON() json.RawMessage {
-	out := []byte{'{'}
+// JSON returns the object as text, with room behind it for a line end.
+func (o Object) JSON() json.RawMessage { return o.appendTo(make([]byte, 0, o.size()), "", nil) }
+
+// JSONWith is o.With(name, inner).JSON(), but copies a large inner only once.
+func (o Object) JSONWith(name string, inner Object) json.RawMessage {
+	o = o.With(name, Object{})
+	return o.appendTo(make([]byte, 0, o.size()+inner.size()), name, inner)
+}
+
+// size is a little more than the length of the text, unless names need escapes.
+func (o Object) size() int {
+	size := len("{}\n")
+	for _, m := range o {
+		size += len(m.Name) + len(`"":,`) + len(m.Value)
+	}
+	return size
+}
+
+// appendTo appends the text, in which inner, unless it is nil, is the value of name.
+func (o Object) appendTo(out []byte, name string, inner Object) []byte {
+	out = append(out, '{')
 	for i, m := range o {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(append(out, Encode(m.Name)...), ':'), m.Value...)
+		out = append(append(out, Encode(m.Name)...), ':')
+		if inner != nil && m.Name == name {
+			out = inner.appendTo(out, "", nil)
+		} else {
+			out = append(out, m.Value...)
+		}
 	}
 	return append(out, '}')
 }

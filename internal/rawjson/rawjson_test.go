@@ -43,3 +43,27 @@ func FuzzParseObject(f *testing.F) {
 		}
 	})
 }
+
+func TestParseObjectFindsTheEndOfEachValue(t *testing.T) {
+	for data, want := range map[string]string{
+		` { "a:}" : "\",}" , "b":{"c":[1,{}]} } x`: `{"a:}":"\",}","b":{"c":[1,{}]}}`,
+		`{"id":1`: `{"id":1}`, `{ }`: `{}`,
+		`{"a":1,}`: "", `{"a"}`: "", `{1:2}`: "", `{"a":1 2}`: "", `{"a":[1}`: "", `{"a":`: "", `{,}`: "",
+	} {
+		o := ParseObject([]byte(data))
+		if (o == nil) != (want == "") || (o != nil && string(o.JSON()) != want) {
+			t.Errorf("%s became %s, want %s", data, o.JSON(), want)
+		}
+	}
+}
+
+func TestJSONWith(t *testing.T) {
+	o := ParseObject([]byte(`{"a":1,"":2,"b":3}`))
+	for _, name := range []string{"a", "", "new"} {
+		for _, inner := range []Object{nil, o} {
+			if got, want := o.JSONWith(name, inner), o.With(name, inner).JSON(); string(got) != string(want) {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+	}
+}

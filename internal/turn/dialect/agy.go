@@ -85,5 +85,5 @@ func resultEvent(o *turn.Outcome) []byte {
 	case o.Verdict != turn.OK && (theirs.Status != agy.StatusError || theirs.Error == "" || o.Stopped):
 		result = result.With("status", agy.StatusError).With("error", o.Reason)
 	}
-	return event.With("result", result.With("wrap", o.Wrap)).JSON()
+	return event.JSONWith("result", result.With("wrap", o.Wrap))
 }

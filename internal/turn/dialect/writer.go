@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"io"
-	"slices"
 	"sync"
 )
 
@@ -32,7 +31,7 @@ func (w *Writer) write(p []byte) (int, error) {
 	return w.To.Write(p)
 }
 
-// Line writes p as a line of its own. For nil it only ends an open line.
+// Line writes p as a line of its own, and may append to p. For nil it only ends an open line.
 func (w *Writer) Line(p []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -40,7 +39,7 @@ func (w *Writer) Line(p []byte) {
 		_, _ = w.write([]byte("\n"))
 	}
 	if p != nil {
-		_, _ = w.write(append(slices.Clip(p), '\n'))
+		_, _ = w.write(append(p, '\n'))
 	}
 }
 
