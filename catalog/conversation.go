@@ -42,7 +42,7 @@ func (c *Conversation) Size() (int64, error) { return c.db.size() }
 func (c *Conversation) ContextBytes() (int64, error) {
 	const sizes = "SELECT idx, length(step_payload), status, iif(step_type = 23, step_payload, NULL) FROM steps ORDER BY idx DESC"
 	var total int64
-	for r, err := range c.newestFirst(sizes) {
+	for r, err := range c.newestFirst(c.db.rows(sizes)) {
 		if err != nil {
 			return 0, err
 		}
@@ -58,13 +58,13 @@ func (c *Conversation) ContextBytes() (int64, error) {
 // falling order, two numbers and the step's payload or NULL. If agy has written
 // under the read, what looks like damage may be none, so the read goes on from a
 // new connection.
-func (c *Conversation) newestFirst(query string) iter.Seq2[row, error] {
+func (c *Conversation) newestFirst(query iter.Seq2[row, error]) iter.Seq2[row, error] {
 	return func(yield func(row, error) bool) {
 		c.reads++
 		defer func() { c.reads-- }()
 		last := int64(math.MaxInt64)
 		read := func() error {
-			for r, err := range c.db.rows(query) {
+			for r, err := range query {
 				switch {
 				case err != nil:
 					return err
@@ -115,7 +115,7 @@ func (c *Conversation) Recent() iter.Seq2[Item, error] {
 // of the conversation.
 func (c *Conversation) History() iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		for r, err := range c.newestFirst(backwards) {
+		for r, err := range c.newestFirst(c.db.selected(messagesBackward())) {
 			if err != nil {
 				yield(Item{}, err)
 				return

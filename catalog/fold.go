@@ -16,22 +16,75 @@ import (
 // A pattern is a text to find whatever its case: folded, and with its accents
 // both composed and apart, as macOS writes file names. It is also found without
 // the characters that agy removes from a prompt.
-type pattern [][]byte
+type pattern struct {
+	forms [][]byte
+	// anchors has the [anchor] of each form.
+	anchors [][]byte
+}
 
 func newPattern(s string) pattern {
-	forms := pattern{fold(nil, s), fold(nil, norm.NFC.String(s)), fold(nil, norm.NFD.String(s))}
+	p := pattern{forms: formsOf(s)}
 	if kept := text.Comparable(s); kept != s && strings.TrimSpace(kept) != "" {
-		forms = append(forms, newPattern(kept)...)
+		p.forms = append(p.forms, formsOf(kept)...)
 	}
-	slices.SortFunc(forms, bytes.Compare)
-	return slices.CompactFunc(forms, bytes.Equal)
+	slices.SortFunc(p.forms, bytes.Compare)
+	p.forms = slices.CompactFunc(p.forms, bytes.Equal)
+	for _, form := range p.forms {
+		p.anchors = append(p.anchors, anchor(form))
+	}
+	return p
+}
+
+func formsOf(s string) [][]byte {
+	return [][]byte{fold(nil, s), fold(nil, norm.NFC.String(s)), fold(nil, norm.NFD.String(s))}
+}
+
+// anchor returns bytes that the [blur] of a text has if the text has this form, and none
+// of [foldsToASCII]. They are its longest run of ASCII and caseless characters.
+func anchor(form []byte) []byte {
+	var longest []byte
+	for run := range bytes.FieldsFuncSeq(form, func(r rune) bool { return r >= utf8.RuneSelf && !caseless(r) }) {
+		if len(run) > len(longest) {
+			longest = run
+		}
+	}
+	return blur(nil, string(longest))
+}
+
+// blur returns s, in the memory of buffer, with the bit set in every byte that makes an
+// ASCII letter small. That is several times faster than [fold].
+func blur(buffer []byte, s string) []byte {
+	const bits = 0x2020202020202020
+	buffer = append(buffer[:0], s...)
+	rest := buffer
+	for ; len(rest) >= 8; rest = rest[8:] {
+		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|bits)
+	}
+	for i := range rest {
+		rest[i] |= bits & 0xff
+	}
+	return buffer
+}
+
+// foldsToASCII are the characters that are not ASCII until they are folded. The last is
+// the kelvin sign.
+var foldsToASCII = [...]string{"ß", "ẞ", "İ", "ı", "ſ", "\u212a"}
+
+// mayBeIn rules out most texts without folding them.
+func (p pattern) mayBeIn(s string, scratch *[]byte) bool {
+	*scratch = blur(*scratch, s)
+	return slices.ContainsFunc(p.anchors, func(anchor []byte) bool { return bytes.Contains(*scratch, anchor) }) ||
+		slices.ContainsFunc(foldsToASCII[:], func(char string) bool { return strings.Contains(s, char) })
 }
 
 // find returns the bounds of the first occurrence in s, or -1.
 func (p pattern) find(s string, scratch *[]byte) (start, end int) {
+	if !p.mayBeIn(s, scratch) {
+		return -1, -1
+	}
 	*scratch = fold((*scratch)[:0], s)
 	from, to := -1, -1
-	for _, form := range p {
+	for _, form := range p.forms {
 		if i := bytes.Index(*scratch, form); i >= 0 && (from < 0 || i < from) {
 			from, to = i, i+len(form)
 		}
@@ -55,8 +108,8 @@ func (p pattern) find(s string, scratch *[]byte) (start, end int) {
 	return start, end
 }
 
-// fold appends s in lower case. A search spends most of its own time here, so
-// ASCII goes eight bytes at a time; x/text's folding would set the pace instead.
+// fold appends s in lower case. ASCII goes eight bytes at a time; x/text's folding
+// would set the pace of a search.
 func fold(dst []byte, s string) []byte {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	dst = slices.Grow(dst, len(s))
@@ -90,8 +143,11 @@ func foldRune(dst []byte, r rune) []byte {
 	switch {
 	case r == 'ß' || r == 'ẞ':
 		return append(dst, "ss"...)
-	case 0x2e00 <= r && r < 0xa640: // Chinese, Japanese and others without case
+	case caseless(r):
 		return utf8.AppendRune(dst, r)
 	}
 	return utf8.AppendRune(dst, unicode.ToLower(unicode.ToUpper(r)))
 }
+
+// caseless reports whether r is in the blocks of Chinese, Japanese and others without case.
+func caseless(r rune) bool { return 0x2e00 <= r && r < 0xa640 }

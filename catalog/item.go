@@ -68,9 +68,11 @@ type Transcript struct {
 // Read returns a conversation from its start, thinking included. A user's item
 // is their own message, without the blocks that the wrapper or OpenClaw put
 // before it. Steps that were rewound are left out.
-func (c Catalog) Read(id string) (Transcript, error) {
+func (c Catalog) Read(id string) (Transcript, error) { return c.read(id, (*reader).steps) }
+
+func (c Catalog) read(id string, stepsOf func(*reader) ([]step, error)) (Transcript, error) {
 	return one(c, id, func(r *reader) (Transcript, error) {
-		steps, err := r.steps()
+		steps, err := stepsOf(r)
 		if err != nil {
 			return Transcript{}, err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"agy-wrap/internal/text"
 	"agy-wrap/strip"
@@ -140,11 +141,7 @@ func (r *reader) summary() (Summary, error) {
 
 // describe fills in what the database knows, and returns its first prompt.
 func (r *reader) describe(s *Summary) (first step, err error) {
-	row, err := r.db.first(`SELECT (SELECT count(*) FROM steps),
-		(SELECT metadata FROM steps ORDER BY idx DESC LIMIT 1),
-		(SELECT step_payload FROM steps WHERE step_type = 14 ORDER BY idx LIMIT 1),
-		(SELECT step_payload FROM steps WHERE step_type = 23 ORDER BY idx LIMIT 1),
-		(SELECT data FROM trajectory_metadata_blob LIMIT 1)`)
+	row, err := r.db.outline()
 	if row == nil {
 		return first, err
 	}
@@ -174,7 +171,15 @@ func describeLines(s *Summary, lines []step) (first step) {
 // headline makes a title of a message's first words.
 func headline(message string) string {
 	const longest = 80
-	words := strings.Join(strings.Fields(text.Head(strings.TrimSpace(message), 16*longest)), " ")
+	var fields []string
+	length := 0
+	for field := range strings.FieldsSeq(text.Head(strings.TrimSpace(message), 16*longest)) {
+		fields, length = append(fields, field), length+utf8.RuneCountInString(field)+1
+		if length > longest+1 {
+			break
+		}
+	}
+	words := strings.Join(fields, " ")
 	if short := text.First(words, longest); short != words {
 		return strings.TrimSpace(text.First(short, longest-1)) + "…"
 	}

@@ -42,7 +42,7 @@ func (r *reader) steps() ([]step, error) {
 	}
 	var steps []step
 	damaged := 0
-	for row, err := range r.db.rows("SELECT idx, step_type, status, step_payload FROM steps ORDER BY idx") {
+	for row, err := range r.db.selected(wholeSteps(false)) {
 		if err != nil {
 			return nil, err
 		}

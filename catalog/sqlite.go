@@ -16,6 +16,7 @@ import (
 
 	"modernc.org/sqlite"
 
+	"agy-wrap/internal/sqlitefile"
 	"agy-wrap/internal/stage"
 )
 
@@ -26,7 +27,11 @@ type database struct {
 	path string
 	info fs.FileInfo
 	conn driver.Conn // nil until the first query
-	// unlocked is set when conn takes no locks, so that a writer could change
+	// pages, if not nil, reads file without SQLite. triedPages says that this is settled.
+	pages      *sqlitefile.File
+	file       *os.File
+	triedPages bool
+	// unlocked is set when the reading takes no locks, so that a writer could change
 	// pages under it.
 	unlocked bool
 	// copyDir, if set, holds the copy that conn reads, until removeCopy is called.
@@ -68,7 +73,7 @@ func (d *database) hasWAL() bool {
 // connect picks the way in by the side files. A plain read-only open would
 // create them, and an immutable one would miss the rows that are in the WAL.
 func (d *database) connect() (err error) {
-	if !d.hasWAL() {
+	if d.unlocked || !d.hasWAL() {
 		d.unlocked = true
 		d.conn, err = dial(d.path, "mode=ro&immutable=1")
 		return err
@@ -130,7 +135,10 @@ func (d *database) close() error {
 	if d.copyDir != "" {
 		err = errors.Join(err, d.removeCopy())
 	}
-	d.conn, d.copyDir, d.unlocked = nil, "", false
+	if d.file != nil {
+		err = errors.Join(err, d.file.Close())
+	}
+	*d = database{path: d.path, info: d.info}
 	return err
 }
 

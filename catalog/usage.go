@@ -107,7 +107,8 @@ func (r *reader) calls() (calls []Call, err error) {
 	var steps []step
 	empty := true
 	if r.db != nil {
-		for row, err := range r.db.rows("SELECT idx, metadata, step_type FROM steps ORDER BY idx") {
+		steps = make([]step, 0, 32)
+		for row, err := range r.db.selected(stepsMetadata()) {
 			if err != nil {
 				return nil, err
 			}
@@ -126,7 +127,7 @@ func (r *reader) calls() (calls []Call, err error) {
 	if empty {
 		steps = r.transcript()
 	} else {
-		models, err = readModels(r.db, "")
+		models, err = readModels(r.db.selected(executions()), r.db.selected(generations()))
 		if err != nil {
 			return nil, err
 		}
@@ -178,28 +179,28 @@ func (n modelNames) of(s step) model {
 	return m
 }
 
-// readModels reads the rows that which, the end of a query, chooses.
-func readModels(db *database, which string) (modelNames, error) {
+// readModels reads rows of executor_metadata and of gen_metadata, as idx and data.
+func readModels(executions, generations iter.Seq2[row, error]) (modelNames, error) {
 	names := modelNames{map[int]model{}, map[int64]model{}, map[string]string{}}
-	for row, err := range db.rows("SELECT data FROM executor_metadata" + which) {
+	for row, err := range executions {
 		if err != nil {
 			return names, err
 		}
-		if execution := row.message(0).text(9); execution != "" {
-			names.byExecution[execution] = row.message(0).text(10, 1, 28)
+		if execution := row.message(1).text(9); execution != "" {
+			names.byExecution[execution] = row.message(1).text(10, 1, 28)
 		}
 	}
-	for row, err := range db.rows(smallGenerations + which) {
+	for row, err := range generations {
 		if err != nil {
 			return names, err
 		}
-		request := row.message(0).at(1)
+		request := row.message(1).at(1)
 		m := model{request.text(19), request.text(21)}
 		if m == (model{}) {
 			continue
 		}
 		names.byNumber[request.int(3)] = m
-		for packed := row.message(0).at(2); len(packed) > 0; {
+		for packed := row.message(1).at(2); len(packed) > 0; {
 			index, size := protowire.ConsumeVarint(packed)
 			if size < 0 {
 				break

@@ -107,6 +107,7 @@ func (c *Conversation) Model() (string, error) {
 	}
 	reply := decodeMetadata(r.int(0), r.message(1))
 	// A request for a title or a summary may follow that for the reply.
-	names, err := readModels(c.db, " ORDER BY idx DESC LIMIT 4")
+	const latest = " DESC LIMIT 4"
+	names, err := readModels(c.db.rows(executions().sql+latest), c.db.rows(generations().sql+latest))
 	return cmp.Or(names.byExecution[r.message(1).text(12)], names.byStep[reply.index].id), err
 }

@@ -33,12 +33,12 @@ func (c sessionsShowCmd) Run(a *app, sessions *sessionsCmd) error {
 	}
 	return sessions.browseOne(a, c.Conversation, func(b *browser, id string) error {
 		b.catalog.RawPrompts = c.Raw
-		t, err := b.transcript(id, c.Thinking)
+		t, err := b.transcript(id, c.Thinking, c.Tail)
 		if err != nil {
 			return err
 		}
 		from := 0
-		if c.Tail > 0 && c.Tail < len(t.Items) {
+		if c.Tail > 0 && c.Tail <= len(t.Items) {
 			t.Items = t.Items[len(t.Items)-c.Tail:]
 			from = t.Items[0].Index
 		}
@@ -56,8 +56,13 @@ func (c sessionsShowCmd) Run(a *app, sessions *sessionsCmd) error {
 	})
 }
 
-func (b *browser) transcript(id string, thinking bool) (catalog.Transcript, error) {
-	t, err := b.catalog.Read(id)
+// transcript reads at least the last tail items of a conversation, or with 0 all.
+func (b *browser) transcript(id string, thinking bool, tail int) (t catalog.Transcript, err error) {
+	if tail > 0 {
+		t, err = b.catalog.ReadEnd(id, tail)
+	} else {
+		t, err = b.catalog.Read(id)
+	}
 	if t.Source == catalog.SourceEncrypted {
 		b.warnf("conversation %s is in agy's old encrypted format and has no transcript, so its steps cannot be read", id)
 	}
@@ -200,7 +205,7 @@ type sessionsExportCmd struct {
 func (c sessionsExportCmd) Run(a *app, sessions *sessionsCmd) error {
 	return sessions.browseOne(a, c.Conversation, func(b *browser, id string) error {
 		asJSON := b.json || c.Format == "json"
-		t, err := b.transcript(id, c.Thinking || asJSON)
+		t, err := b.transcript(id, c.Thinking || asJSON, 0)
 		switch {
 		case err != nil:
 			return err
