@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -20,27 +21,48 @@ type Job struct {
 	// Check looks at the output, so that a fast wrong answer does not count.
 	Check func(stdout []byte) error
 
-	// Wall is the median time, and CPU the median use of the processors.
-	Wall, CPU time.Duration
+	// Timing has the medians.
+	Timing
 }
 
-func (j *Job) once() (wall, cpu time.Duration, err error) {
-	var stdout, stderr bytes.Buffer
+// A Timing is what a command took.
+type Timing struct {
+	// Wall lasts until its output is closed, which a process that it left can put off past Exit.
+	Wall, Exit time.Duration
+	CPU        time.Duration
+}
+
+func (j *Job) once() (t Timing, err error) {
+	fromStderr, toStderr, err := os.Pipe()
+	if err != nil {
+		return t, err
+	}
+	defer fromStderr.Close()
+	stderr := make(chan []byte, 1)
+	go func() {
+		data, _ := io.ReadAll(fromStderr) // It is only shown.
+		stderr <- data
+	}()
+	var stdout bytes.Buffer
 	cmd := exec.Command(j.Argv[0], j.Argv[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = j.Env, &stdout, &stderr
+	cmd.Env, cmd.Stdout, cmd.Stderr = j.Env, &stdout, toStderr
 	if j.Stdin != "" {
 		cmd.Stdin = strings.NewReader(j.Stdin)
 	}
 	start := time.Now()
 	err = cmd.Run()
-	wall = time.Since(start)
+	t.Exit = time.Since(start)
+	toStderr.Close()
+	said := <-stderr
+	t.Wall = time.Since(start)
 	if err == nil {
+		t.CPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		err = j.Check(stdout.Bytes())
 	}
 	if err != nil {
-		return 0, 0, fmt.Errorf("%.200s: %w\n%.500s", strings.Join(j.Argv, " "), err, stderr.Bytes())
+		return t, fmt.Errorf("%.200s: %w\n%.500s", strings.Join(j.Argv, " "), err, said)
 	}
-	return wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
+	return t, nil
 }
 
 // Holds is a check that the output has text so many times.
@@ -56,19 +78,19 @@ func Holds(text string, want int) func([]byte) error {
 // Measure runs the jobs in turn, so that a busy machine slows them alike. The
 // first round only warms the caches.
 func Measure(rounds int, jobs ...*Job) error {
-	walls := make([][]time.Duration, len(jobs))
-	cpus := make([][]time.Duration, len(jobs))
+	taken := make([]struct{ walls, exits, cpus []time.Duration }, len(jobs))
 	for range rounds + 1 {
 		for i, j := range jobs {
-			wall, cpu, err := j.once()
+			t, err := j.once()
 			if err != nil {
 				return err
 			}
-			walls[i], cpus[i] = append(walls[i], wall), append(cpus[i], cpu)
+			all := &taken[i]
+			all.walls, all.exits, all.cpus = append(all.walls, t.Wall), append(all.exits, t.Exit), append(all.cpus, t.CPU)
 		}
 	}
-	for i, j := range jobs {
-		j.Wall, j.CPU = Median(walls[i][1:]), Median(cpus[i][1:])
+	for i, all := range taken {
+		jobs[i].Timing = Timing{Median(all.walls[1:]), Median(all.exits[1:]), Median(all.cpus[1:])}
 	}
 	return nil
 }
