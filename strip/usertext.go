@@ -48,7 +48,8 @@ func trimTrailer(s string) string {
 }
 
 func lastParagraph(s string) (rest, last string) {
-	if i := strings.LastIndex(s, "\n\n"); i >= 0 {
+	if strings.Contains(s, "\n\n") { // Several times faster than a LastIndex that finds nothing.
+		i := strings.LastIndex(s, "\n\n")
 		return s[:i], s[i+2:]
 	}
 	return "", s
