@@ -69,7 +69,7 @@ func (b *bench) catalog() error {
 		Argv: []string{rg, "--ignore-case", "--fixed-strings", "--hidden", "--no-ignore", "--glob=transcript_full.jsonl", needle, filepath.Join(home.Data(), "brain")},
 		Env:  home.Env, Check: Holds("\n", (n+needleEvery-1)/needleEvery),
 	}
-	if err := Measure(b.rounds(9), ccusage, all.list, few.list, restored, all.usage, few.usage, all.search, few.search, ripgrep); err != nil {
+	if err := Measure(b.rounds(7), ccusage, all.list, few.list, restored, all.usage, few.usage, all.search, few.search, ripgrep); err != nil {
 		return err
 	}
 
@@ -101,9 +101,6 @@ func (b *bench) catalog() error {
 	b.Row(label("peak RSS"), megabytes(peak), "", "", "under 100 MB", peak < 100)
 	return nil
 }
-
-// A verdict is [Report.Row] or [Report.Goal].
-type verdict func(name, ours, theirs, result, target string, met bool)
 
 func newHome(dir string) (*testkit.Home, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {

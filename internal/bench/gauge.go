@@ -154,6 +154,9 @@ func (r *Report) Goal(name, ours, theirs, result, target string, met bool) {
 	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t%s\t%s, not enforced\n", name, ours, theirs, result, target, verdict)
 }
 
+// A verdict is [Report.Row] or [Report.Goal].
+type verdict func(name, ours, theirs, result, target string, met bool)
+
 // Note adds a result that has no target.
 func (r *Report) Note(name, ours, theirs, result string) {
 	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t\t\n", name, ours, theirs, result)

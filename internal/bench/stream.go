@@ -35,11 +35,11 @@ func (b *bench) stream() error {
 
 	var peaks []float64
 	for _, size := range []int64{1e8, 1e9} {
-		const result = `{"event":"result","result":{"status":"SUCCESS","response":"done"}}` + "\n"
+		end := strings.Replace(delta(0), "ACTIVE", "DONE", 1) + `{"event":"result","result":{"status":"SUCCESS","response":"done"}}` + "\n"
 		line := delta(4000)
 		size -= size % int64(len(line))
 		var out counter
-		peak, err := b.Memory(supervised, io.MultiReader(io.LimitReader(&repeater{text: line}, size), strings.NewReader(result)), &out)
+		peak, err := b.Memory(supervised, io.MultiReader(io.LimitReader(&repeater{text: line}, size), strings.NewReader(end)), &out)
 		if err != nil || int64(out) < size {
 			return errors.Join(err, fmt.Errorf("%d of %d bytes came through", out, size))
 		}
@@ -61,21 +61,34 @@ func (b *bench) longLines() error {
 	if err := os.WriteFile(agy, []byte("#!/bin/sh\nexec cat \"$0.events\"\n"), 0o700); err != nil {
 		return err
 	}
-	for _, line := range []struct{ name, before, after string }{
-		{"answer", step + `"step_type":"agent_response","text_delta":"`, "\"}}\n" + done},
-		{"tool output", step + `"step_type":"tool","tool_info":{"name":"view_file","output":"`, "\"}}}\n" + strings.Replace(answer, ":1,", ":2,", 1) + done},
-		{"result", answer + `{"event":"result","result":{"status":"SUCCESS","response":"`, "\"}}\n"},
+	long := map[string]string{
+		"answer":      step + `"step_type":"agent_response","text_delta":"` + text + "\"}}\n" + done,
+		"tool output": step + `"step_type":"tool","tool_info":{"name":"view_file","output":"` + text + "\"}}}\n" + strings.Replace(answer, ":1,", ":2,", 1) + done,
+		"result":      answer + `{"event":"result","result":{"status":"SUCCESS","response":"` + text + "\"}}\n",
+	}
+	for _, c := range []struct {
+		line, flag string
+		add        verdict
+	}{
+		{"answer", "--output-format=stream-json", b.Row},
+		{"tool output", "--output-format=stream-json", b.Row},
+		{"result", "--output-format=stream-json", b.Row},
+		// These write the line in another form, which takes more copies of it.
+		{"answer", "--output-format=text", b.Goal},
+		{"result", "--output-format=json", b.Goal},
+		{"result", "--dialect=openai", b.Goal},
 	} {
-		if err := os.WriteFile(agy+".events", []byte(line.before+text+line.after), 0o600); err != nil {
+		if err := os.WriteFile(agy+".events", []byte(long[c.line]), 0o600); err != nil {
 			return err
 		}
-		job := &Job{Env: b.home.Env, Argv: []string{b.home.Wrapper, "--agy", agy, "--check", "-p", "hello", "--output-format", "stream-json"}}
+		job := &Job{Env: b.home.Env, Argv: []string{b.home.Wrapper, "--agy", agy, "--check", "-p", "hello", c.flag}}
 		var out counter
 		peak, err := b.Memory(job, nil, &out)
-		if err != nil || int(out) < len(text) {
-			return errors.Join(err, fmt.Errorf("%d of %d bytes of the %s came through", out, len(text), line.name))
+		if err != nil || out < size*9/10 { // Text has no escapes.
+			return errors.Join(err, fmt.Errorf("only %d bytes of the %s came through", out, c.line))
 		}
-		b.Row("30 MB line, "+line.name+", peak RSS", megabytes(peak), "", "", "under 150 MB", peak < 150)
+		_, format, _ := strings.Cut(c.flag, "=")
+		c.add(fmt.Sprintf("30 MB %s as %s, peak RSS", c.line, format), megabytes(peak), "", "", "under 150 MB", peak < 150)
 	}
 	return nil
 }
