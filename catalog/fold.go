@@ -39,31 +39,63 @@ func formsOf(s string) [][]byte {
 	return [][]byte{fold(nil, s), fold(nil, norm.NFC.String(s)), fold(nil, norm.NFD.String(s))}
 }
 
-// anchor returns bytes that the [blur] of a text has if the text has this form, and none
-// of [foldsToASCII]. They are its longest run of ASCII and caseless characters.
-func anchor(form []byte) []byte {
-	var longest []byte
+// smallBits has the bit that makes an ASCII letter small, in each of eight bytes.
+const smallBits = ones * 0x20
+
+const ones, highBits = 0x0101010101010101, 0x8080808080808080
+
+// anchor returns what a text has, but for smallBits, if it has this form and none of
+// [foldsToASCII]: the form's longest run of ASCII and caseless characters.
+func anchor(form []byte) (longest []byte) {
 	for run := range bytes.FieldsFuncSeq(form, func(r rune) bool { return r >= utf8.RuneSelf && !caseless(r) }) {
 		if len(run) > len(longest) {
 			longest = run
 		}
 	}
-	return blur(nil, string(longest))
+	const most = 32 // More would only make a near match dear.
+	return longest[:min(len(longest), most)]
 }
 
-// blur returns s, in the memory of buffer, with the bit set in every byte that makes an
-// ASCII letter small. That is several times faster than [fold].
-func blur(buffer []byte, s string) []byte {
-	const bits = 0x2020202020202020
-	buffer = append(buffer[:0], s...)
-	rest := buffer
-	for ; len(rest) >= 8; rest = rest[8:] {
-		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|bits)
+// hasAnchor reports whether s has anchor, but for smallBits. It tries eight places at
+// a time by the anchor's first and last byte.
+func hasAnchor(s string, anchor []byte) bool {
+	if len(anchor) == 0 {
+		return true
 	}
-	for i := range rest {
-		rest[i] |= bits & 0xff
+	end := len(anchor) - 1
+	first, last := ones*uint64(anchor[0])|smallBits, ones*uint64(anchor[end])|smallBits
+	for ; len(s) > end; s = s[min(8, len(s)):] {
+		if len(s) >= end+8 {
+			differs := ((word(s) | smallBits) ^ first) | ((word(s[end:]) | smallBits) ^ last)
+			if (differs-ones)&^differs&highBits == 0 { // None of its bytes is 0.
+				continue
+			}
+		}
+		for at := range min(8, len(s)-end) {
+			same := 0
+			for same <= end && s[at+same]|0x20 == anchor[same]|0x20 {
+				same++
+			}
+			if same > end {
+				return true
+			}
+		}
 	}
-	return buffer
+	return false
+}
+
+func word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
+
+// hasChar is [strings.Contains] that looks for a character's last byte, since its first
+// is shared with many common ones.
+func hasChar(s, char string) bool {
+	for end := 0; ; {
+		i := strings.IndexByte(s[end:], char[len(char)-1])
+		end += i + 1
+		if i < 0 || strings.HasSuffix(s[:end], char) {
+			return i >= 0
+		}
+	}
 }
 
 // foldsToASCII are the characters that are not ASCII until they are folded. The last is
@@ -71,15 +103,14 @@ func blur(buffer []byte, s string) []byte {
 var foldsToASCII = [...]string{"ß", "ẞ", "İ", "ı", "ſ", "\u212a"}
 
 // mayBeIn rules out most texts without folding them.
-func (p pattern) mayBeIn(s string, scratch *[]byte) bool {
-	*scratch = blur(*scratch, s)
-	return slices.ContainsFunc(p.anchors, func(anchor []byte) bool { return bytes.Contains(*scratch, anchor) }) ||
-		slices.ContainsFunc(foldsToASCII[:], func(char string) bool { return strings.Contains(s, char) })
+func (p pattern) mayBeIn(s string) bool {
+	return slices.ContainsFunc(p.anchors, func(anchor []byte) bool { return hasAnchor(s, anchor) }) ||
+		slices.ContainsFunc(foldsToASCII[:], func(char string) bool { return hasChar(s, char) })
 }
 
 // find returns the bounds of the first occurrence in s, or -1.
 func (p pattern) find(s string, scratch *[]byte) (start, end int) {
-	if !p.mayBeIn(s, scratch) {
+	if !p.mayBeIn(s) {
 		return -1, -1
 	}
 	*scratch = fold((*scratch)[:0], s)
@@ -111,7 +142,6 @@ func (p pattern) find(s string, scratch *[]byte) (start, end int) {
 // fold appends s in lower case. ASCII goes eight bytes at a time; x/text's folding
 // would set the pace of a search.
 func fold(dst []byte, s string) []byte {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	dst = slices.Grow(dst, len(s))
 	for len(s) > 0 {
 		if len(s) >= 8 {
