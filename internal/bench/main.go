@@ -76,8 +76,7 @@ func (b *bench) run(names []string) error {
 	binaries := testkit.Binaries{Dir: dir, Wrapper: filepath.Join(dir, "agy-wrap")}
 	b.bare, b.Report = filepath.Join(dir, "bare"), NewReport(os.Stdout, filepath.Join(dir, "peak"))
 	b.home, err = testkit.NewHome(binaries, dir)
-	err = errors.Join(err, testkit.Build(".", binaries.Wrapper),
-		testkit.Build("./internal/bench/bare", b.bare), testkit.Build("./internal/bench/peak", b.Peak))
+	err = errors.Join(err, install(".", binaries.Wrapper), install("./internal/bench/bare", b.bare), install("./internal/bench/peak", b.Peak))
 	for _, name := range names {
 		if err != nil {
 			break
@@ -85,4 +84,18 @@ func (b *bench) run(names []string) error {
 		err = parts[name]()
 	}
 	return errors.Join(err, b.Close())
+}
+
+// install builds a program and writes its file anew, as a package manager would. While
+// the linker's own file is in the page cache, it is slower to map.
+func install(pkg, path string) error {
+	built := path + ".built"
+	if err := testkit.Build(pkg, built); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(built)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o700)
 }
