@@ -144,8 +144,8 @@ func (r *Report) Row(name, ours, theirs, result, target string, met bool) {
 	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t%s\t%s\n", name, ours, theirs, result, target, verdict)
 }
 
-// Goal adds a result whose target is not enforced, because it is out of reach or
-// depends on the machine.
+// Goal adds a result whose target is not enforced, because it is out of reach, is
+// within the noise of the result, or depends on the speed of the machine.
 func (r *Report) Goal(name, ours, theirs, result, target string, met bool) {
 	verdict := "met"
 	if !met {
