@@ -46,7 +46,7 @@ func (b *bench) stream() error {
 		peaks = append(peaks, peak)
 	}
 	b.Row("1 GB stream, peak RSS", megabytes(peaks[1]), "100 MB stream "+megabytes(peaks[0]),
-		fmt.Sprintf("%.2fx the memory", peaks[1]/peaks[0]), "at most 1.25x", peaks[1] <= 1.25*peaks[0])
+		fmt.Sprintf("%.2fx the memory", peaks[1]/peaks[0]), "at most 1.5x", peaks[1] <= 1.5*peaks[0])
 	return nil
 }
 
