@@ -49,6 +49,10 @@ func planCompaction(spec Spec, in prompt.Input, p Plan, notes *note.List) *Compa
 		return nil
 	}
 	id := p.args.Get("conversation")
+	copying := spec.fork.from != "" && id == spec.fork.to
+	if copying {
+		id = spec.fork.from
+	}
 	if spec.home.Data == "" || !catalog.Exists(spec.home.Data, id) {
 		return nil
 	}
@@ -61,6 +65,9 @@ func planCompaction(spec Spec, in prompt.Input, p Plan, notes *note.List) *Compa
 		notes.Warnf("%s has no effect: agy has stored no limit for conversation %s; give one with context-limit", s.Named("compact-at"), id)
 		return nil
 	case w.Tokens == 0 || w.Tokens*100 < s.CompactAt*w.Limit || spec.cannotCompact() != "":
+		return nil
+	case copying:
+		notes.Warnf("%s has no effect on a fork's first turn, though its context is at %d%%", s.Named("compact-at"), w.Tokens*100/w.Limit)
 		return nil
 	}
 	c := &Compaction{Conversation: id, Plan: Plan{Command: p.Command, args: compactionArgs(spec, p), trail: p.trail}}

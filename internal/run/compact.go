@@ -103,6 +103,11 @@ func (j *Job) compact(ctx context.Context, c *plan.Compaction, course *recovery.
 		out.Warn("the conversation is not compacted before this turn, since the quota is spent")
 		return nil
 	}
+	if j.spec.Ephemeral() { // A turn that the trace has not counted would pass for the user's own.
+		if err := j.spec.Trace.Mark(c.Conversation, false); err != nil {
+			out.Warn("the conversation of this run may stay: " + err.Error())
+		}
+	}
 	limit := longestCompaction
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/2) // The rest is the turn's.

@@ -121,7 +121,9 @@ func (j *Job) begin(ctx context.Context, stderr io.Writer) (*effect.Run, error) 
 	return applied, err
 }
 
-func (j *Job) effects() []effect.Effect { return slices.Concat(j.plan.Effects, j.plan.EachStart) }
+func (j *Job) effects() []effect.Effect {
+	return slices.Concat(j.presentation.effects(), j.plan.Effects, j.plan.EachStart)
+}
 
 func apply(ctx context.Context, effects []effect.Effect, to *effect.Run) error {
 	for _, e := range effects {

@@ -3,7 +3,6 @@ package run
 import (
 	"bytes"
 	"io"
-	"slices"
 	"sync"
 
 	"agy-wrap/internal/plan/effect"
@@ -25,9 +24,14 @@ type Presentation struct {
 }
 
 // Present has the job shown as p says.
-func (j *Job) Present(p Presentation) {
-	j.presentation = &p
-	j.plan.Effects = slices.Concat(p.Effects, j.plan.Effects)
+func (j *Job) Present(p Presentation) { j.presentation = &p }
+
+// effects returns none for nil.
+func (p *Presentation) effects() []effect.Effect {
+	if p == nil {
+		return nil
+	}
+	return p.Effects
 }
 
 // present does nothing for nil.
