@@ -143,8 +143,8 @@ func (f File) replace(before, after snapshot) error {
 	if err != nil {
 		return err
 	}
-	if err := unchanged(target); err != nil || before.data == nil {
-		return err
+	if before.data == nil {
+		return unchanged(target)
 	}
-	return os.Remove(target)
+	return safefile.RemoveIf(target, unchanged)
 }

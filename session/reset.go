@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -118,7 +117,7 @@ func backUp(dir, root, id string, files []ondisk.File) (Backup, error) {
 	if err := safefile.Write(filepath.Join(draft.Path, manifestName), append(manifest, '\n'), 0o600); err != nil {
 		return b, err
 	}
-	if err := os.Rename(draft.Path, b.Path); err != nil {
+	if err := safefile.Rename(draft.Path, b.Path); err != nil {
 		return b, err
 	}
 	ondisk.SyncFolder(dir)

@@ -75,7 +75,7 @@ func Restore(b Backup, root string) error {
 		return err
 	}
 	spent := filepath.Join(dir, ondisk.Unfinished)
-	if err := os.Rename(b.Path, spent); err != nil {
+	if err := safefile.Rename(b.Path, spent); err != nil {
 		return err
 	}
 	ondisk.SyncFolder(dir)

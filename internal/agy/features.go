@@ -36,6 +36,8 @@ const (
 	HooksSeeSubagents
 	// AccountsLackUnsandboxed is refusing unsandboxed(...) rules on a personal account.
 	AccountsLackUnsandboxed
+	// QuotedHooks is running, on Windows, a hook whose command has double quotes.
+	QuotedHooks
 )
 
 // Since returns the first release that is known to have the feature.
@@ -57,6 +59,7 @@ func (f Feature) Since() Version {
 		SettingsFlag:             {1, 3, 5},
 		HooksSeeSubagents:        {1, 5, 0},
 		AccountsLackUnsandboxed:  {1, 5, 5},
+		QuotedHooks:              {1, 5, 8},
 		AnswersLists:             {1, 5, 18},
 	}[f]
 }

@@ -68,9 +68,9 @@ func (f Finder) NamesSelf(name string) bool {
 
 // Candidates returns the paths where name may be, in order.
 func (f Finder) Candidates(name string) []string {
-	if runtime.GOOS == "windows" && !strings.EqualFold(filepath.Ext(name), ".exe") {
-		// Only a real program will do: cmd.exe would interpret the prompt.
-		name += ".exe"
+	if runtime.GOOS == "windows" && !slices.Contains([]string{".exe", ".cmd", ".bat"}, strings.ToLower(filepath.Ext(name))) {
+		// A batch file comes last, since it cannot be given every argument.
+		return slices.Concat(f.Candidates(name+".exe"), f.Candidates(name+".cmd"), f.Candidates(name+".bat"))
 	}
 	if isPath(name) {
 		path, _ := filepath.Abs(name)

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/policy/guard"
 	"agy-wrap/internal/setup"
 	"agy-wrap/internal/text"
@@ -65,7 +67,10 @@ func (c setupGuardCmd) plan(a *app, dir string) (guard.Change, error) {
 	if err != nil {
 		return guard.Change{}, err
 	}
-	return guard.PlanInstall(dir, a.self, flags), nil
+	if launch.NeedsDoubleQuotes(a.self) {
+		a.warnf("the guard needs agy %s or later, since the wrapper's path has to be quoted", agy.QuotedHooks.Since())
+	}
+	return guard.PlanInstall(dir, a.self, flags)
 }
 
 // guardHook answers agy before a model call. Whatever goes wrong, it says {}

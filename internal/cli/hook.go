@@ -18,8 +18,14 @@ import (
 
 // policyHook answers what agy starts in a restricted run: "__hook gate POLICY"
 // before each tool, and "__hook relay SERVER TOOLS..." as a private agent's
-// MCP server.
+// MCP server. "__hook live" is the approval command of the live check.
 func (a *app) policyHook(argv []string) int {
+	if slices.Equal(argv, []string{"live"}) {
+		if policy.LiveApproves(os.Stdin) {
+			return 0
+		}
+		return 1
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), relayStopSignals()...)
 	defer stop()
 	if len(argv) > 2 && argv[0] == "relay" {

@@ -42,6 +42,7 @@ func (e Exam) guardPlugin() Check {
 	again := strings.Join(append([]string{setupGuard}, hook.Flags...), " ")
 	program := filepath.FromSlash(hook.Program)
 	_, runErr := exec.LookPath(program)
+	change, planErr := guard.PlanInstall(dir, program, hook.Flags)
 	switch {
 	case runErr != nil:
 		return Warn.found("the context guard in %s names %s, which cannot be run", dir, program).fix("%s", again)
@@ -49,7 +50,7 @@ func (e Exam) guardPlugin() Check {
 		return Warn.found("the context guard in %s runs another binary, %s", dir, program).fix("%s", again)
 	case hook.Disabled:
 		return Warn.found("the context guard's hook is disabled in %s", dir).fix("%s", again)
-	case guard.PlanInstall(dir, program, hook.Flags).Needed():
+	case planErr != nil || change.Needed():
 		return Warn.found("the context guard in %s is not as this release writes it", dir).fix("%s", again)
 	}
 	return OK.found("the context guard in %s runs this binary, and is up to date", dir)

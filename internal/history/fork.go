@@ -14,6 +14,7 @@ import (
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/history/ondisk"
+	"agy-wrap/internal/safefile"
 )
 
 // NewID returns a random UUID, as agy names its conversations.
@@ -72,7 +73,7 @@ func copyConversation(root, from, to string) error {
 	// The database comes last, since it is what agy knows a conversation by.
 	for _, name := range append(tops, database) {
 		dir := filepath.Join(root, filepath.Dir(name))
-		err := os.Rename(filepath.Join(draft, name), filepath.Join(dir, to+strings.TrimPrefix(filepath.Base(name), from)))
+		err := safefile.Rename(filepath.Join(draft, name), filepath.Join(dir, to+strings.TrimPrefix(filepath.Base(name), from)))
 		if err != nil && (name == database || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,6 +26,7 @@ type Streams struct {
 type Child struct {
 	process  *os.Process
 	detached bool
+	stopped  atomic.Bool
 	done     chan struct{}
 	status   Status
 }
@@ -47,14 +49,14 @@ func Start(c Command, streams Streams) (*Child, error) {
 func (child *Child) live(c Command, streams Streams, started chan<- error) {
 	pinThread()
 	var cmd *exec.Cmd
-	var release func()
+	var release func(spare bool)
 	var err error
 	start := func() (err error) {
 		cmd = &exec.Cmd{
 			Path: c.Path, Args: c.argv(), Env: c.Env, Dir: c.Dir, ExtraFiles: c.extraFiles,
 			Stdin: streams.In, Stdout: streams.Out, Stderr: streams.Err, WaitDelay: 250 * time.Millisecond,
 		}
-		release, err = spawn(cmd, c.Detached)
+		release, err = spawn(cmd, c)
 		return err
 	}
 	forget := startOwn(func() int {
@@ -75,7 +77,8 @@ func (child *Child) live(c Command, streams Streams, started chan<- error) {
 	if c.Detached {
 		killSession(child.process)
 	}
-	release()
+	// What a child leaves running when it ends by itself, such as an updater, is meant to stay.
+	release(!c.Detached && !child.stopped.Load())
 	close(child.done)
 }
 
@@ -139,6 +142,7 @@ func (child *Child) Stop(grace time.Duration) {
 }
 
 func (child *Child) kill() {
+	child.stopped.Store(true)
 	err := child.process.Kill()
 	if err == nil && child.detached {
 		killSession(child.process)

@@ -32,6 +32,8 @@ type Command struct {
 
 	// extraFiles are a child's descriptors from 3 on.
 	extraFiles []*os.File
+	// line is, on Windows, the whole command line, which stands in place of Args.
+	line string //nolint:unused // See above.
 }
 
 // ConfineCommand is the argument with which a confined [Start] runs this binary, which

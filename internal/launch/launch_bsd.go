@@ -12,9 +12,10 @@ func pinThread() {}
 
 func confineThread([]string) error { return CheckConfinement() }
 
-func spawn(cmd *exec.Cmd, detached bool) (release func(), err error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: detached}
-	return spawnWatched(cmd)
+func spawn(cmd *exec.Cmd, c Command) (release func(spare bool), err error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: c.Detached}
+	unwatch, err := spawnWatched(cmd)
+	return func(bool) { unwatch() }, err
 }
 
 // raise lets a shell take this process's place and kill itself, since only an

@@ -13,9 +13,9 @@ import (
 // that spawned ends, not the process.
 func pinThread() { runtime.LockOSThread() }
 
-func spawn(cmd *exec.Cmd, detached bool) (release func(), err error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: detached}
-	return func() {}, cmd.Start()
+func spawn(cmd *exec.Cmd, c Command) (release func(spare bool), err error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: c.Detached}
+	return func(bool) {}, cmd.Start()
 }
 
 // raise goes behind the runtime's back, which would turn SIGQUIT into a stack

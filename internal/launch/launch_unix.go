@@ -99,6 +99,8 @@ func childHas(sig syscall.Signal) bool {
 // noCore keeps the wrapper's mirrored death from overwriting agy's core file.
 func noCore() { _ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) }
 
+func outputPipe() (r, w *os.File, err error) { return os.Pipe() }
+
 // readNow reads what a non-blocking pipe holds, without waiting for more.
 func readNow(pipe *os.File, p []byte) (n int) {
 	if conn, err := pipe.SyscallConn(); err == nil {

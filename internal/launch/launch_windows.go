@@ -35,27 +35,37 @@ func pinThread() {}
 
 func raise(syscall.Signal) {}
 
-// spawn puts the child in a job that dies with our handle to it. The child
-// starts suspended, so that nothing it starts can miss the job.
-func spawn(cmd *exec.Cmd, detached bool) (release func(), err error) {
+// spawn puts the child in a job that dies with our handle to it, unless release is told to
+// spare it. The child starts suspended, so that nothing it starts can miss the job.
+func spawn(cmd *exec.Cmd, c Command) (release func(spare bool), err error) {
+	c, err = c.forSystem()
+	if err != nil {
+		return nil, err
+	}
 	job, err := newJob()
 	if err != nil {
 		return nil, err
 	}
-	release = func() { _ = windows.CloseHandle(job) }
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED}
+	release = func(spare bool) {
+		if spare {
+			_ = limitJob(job, 0)
+		}
+		_ = windows.CloseHandle(job)
+	}
+	cmd.Path, cmd.Env = c.Path, c.Env
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: c.line, CreationFlags: windows.CREATE_SUSPENDED}
 	_, noConsole := windows.GetConsoleCP()
-	if detached || noConsole != nil {
+	if c.Detached || noConsole != nil {
 		// Without a console to share, the child would open a window for one.
 		cmd.SysProcAttr.CreationFlags |= windows.CREATE_NO_WINDOW
 	}
 	if err := cmd.Start(); err != nil {
-		release()
+		release(false)
 		return nil, err
 	}
 	if err := resumeIn(job, cmd.Process.Pid); err != nil {
 		_ = cmd.Process.Kill()
-		release()
+		release(false)
 		return nil, err
 	}
 	return release, nil
@@ -72,14 +82,20 @@ func newJob() (windows.Handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	err = limitJob(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	if err != nil {
 		_ = windows.CloseHandle(job)
 	}
 	return job, err
+}
+
+// limitJob always lets a process leave the job if it asks to, as an updater does.
+func limitJob(job windows.Handle, flags uint32) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = flags | windows.JOB_OBJECT_LIMIT_BREAKAWAY_OK
+	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
 }
 
 func resumeIn(job windows.Handle, pid int) error {
@@ -99,5 +115,3 @@ func resumeIn(job windows.Handle, pid int) error {
 	}
 	return nil
 }
-
-func readNow(*os.File, []byte) int { return 0 }

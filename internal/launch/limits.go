@@ -1,6 +1,9 @@
 package launch
 
-import "runtime"
+import (
+	"runtime"
+	"strings"
+)
 
 // ArgumentRoom returns how many bytes one more argument may safely have.
 func (c Command) ArgumentRoom() int {
@@ -10,7 +13,7 @@ func (c Command) ArgumentRoom() int {
 	}
 	used := slack + len(c.Path)
 	for _, arg := range c.Args {
-		used += len(arg) + 9
+		used += len(arg) + 9 + strings.Count(arg, `"`) + strings.Count(arg, `\`) // Windows may escape these.
 	}
 	if runtime.GOOS == "windows" {
 		// The whole line has 32,767 characters, and quoting can double one.

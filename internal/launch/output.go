@@ -21,14 +21,13 @@ const maxDrain = 2 << 20
 
 // NewOutput returns an Output and the file to give to the child.
 func NewOutput() (*Output, *os.File, error) {
-	r, w, err := os.Pipe()
+	r, w, err := outputPipe()
 	return &Output{pipe: r}, w, err
 }
 
 // ChildEnded makes Read return EOF after 100 ms, once the pipe is drained. The
 // delay is for a script around agy that passes the output through another program.
 func (o *Output) ChildEnded() {
-	// Windows has no deadlines on pipes, but there the job ends grandchildren.
 	_ = o.pipe.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
 }
 

@@ -1,4 +1,4 @@
-//go:build !linux && !darwin
+//go:build !linux && !darwin && !windows
 
 package launch
 
@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"runtime"
 	"strconv"
 	"time"
 )
@@ -14,7 +13,6 @@ import (
 // AdoptOrphans is not possible here.
 func AdoptOrphans() {}
 
-// On Windows a child's job ends all that it started, so none needs to be found.
 func processes() []int { return nil }
 
 func stillThere([]*os.Process) []int { return nil }
@@ -26,10 +24,5 @@ func parentOf(int) int { return 0 }
 func killDescendants(child *os.Process) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	pid := strconv.Itoa(child.Pid)
-	argv := []string{"pkill", "-KILL", "-P", pid}
-	if runtime.GOOS == "windows" {
-		argv = []string{"taskkill", "/T", "/F", "/PID", pid}
-	}
-	_ = exec.CommandContext(ctx, argv[0], argv[1:]...).Run()
+	_ = exec.CommandContext(ctx, "pkill", "-KILL", "-P", strconv.Itoa(child.Pid)).Run()
 }

@@ -110,7 +110,7 @@ func deliver(spec Spec, in prompt.Input, past prompt.Past, o prompt.Options, arg
 		d.effects = append(d.effects, restoreStdin(in.Message))
 		return d, nil
 	}
-	d.stdin, err = routePrompt(prepared, o.Slash, argumentRoom(spec, args), args, notes)
+	d.stdin, err = routePrompt(prepared, o.Slash, launch.Garbles(spec.Agy, prepared.Text), argumentRoom(spec, args), args, notes)
 	return d, err
 }
 
@@ -143,19 +143,21 @@ func (e restoreStdin) Apply(context.Context, *effect.Run) error {
 	return nil
 }
 
-// routePrompt puts the prompt in args if it may go in an argument of room bytes.
-// Otherwise it returns the event for agy's stdin.
-func routePrompt(p prompt.Prepared, slash bool, room int, args *agy.Args, notes *note.List) (event []byte, err error) {
+// routePrompt puts the prompt in args if it may go in an argument of room bytes, and would
+// not be garbled there. Otherwise it returns the event for agy's stdin.
+func routePrompt(p prompt.Prepared, slash, garbled bool, room int, args *agy.Args, notes *note.List) (event []byte, err error) {
 	inArgument := p.Source == prompt.FromArgument
 	var why string
 	switch {
-	case p.Source == prompt.Nowhere || (inArgument && p.Text == args.Get("print")):
+	case p.Source == prompt.Nowhere || (inArgument && p.Text == args.Get("print") && !garbled):
 		return nil, nil
 	case args.PromptIsFlag():
 		// agy refuses this, but would not see it behind what was added.
 		return nil, fmt.Errorf("-p took the flag %s as its prompt; put the prompt right after -p, or write -p=%[1]s", args.Get("print"))
 	case slash && len(p.Text) > room:
 		return nil, fmt.Errorf("a slash command must go in an argument, which holds %d bytes here, but this one has %d; name a file in it instead", room, len(p.Text))
+	case !slash && garbled:
+		why = "agy is a batch file, which cannot be given this argument"
 	case !slash && strings.Contains(p.Text, "\x00"):
 		why = "no argument can hold the NUL byte that it quotes"
 	case slash || (inArgument && len(p.Text) <= room):

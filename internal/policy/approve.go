@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -33,14 +32,14 @@ func (g *Gate) ask(ctx context.Context, c call) error {
 	defer orphaned(nil)
 	go watchParent(ctx, orphaned)
 
-	shell, err := exec.LookPath("sh")
+	command, err := launch.Shell(g.Command)
 	if err != nil {
 		return fmt.Errorf("%s: %w", notApproved, err)
 	}
 	var stdout, stderr head
 	stdin := bytes.NewReader(append(rawjson.Encode(message), '\n'))
 	launch.AdoptOrphans()
-	command := launch.Command{Path: shell, Args: []string{"-c", g.Command}, Dir: g.Dir}
+	command.Dir = g.Dir
 	child, err := launch.Start(command, launch.Streams{In: stdin, Out: &stdout, Err: &stderr})
 	if err != nil {
 		return fmt.Errorf("%s: %w", notApproved, err)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -11,14 +12,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/stage"
-	"agy-wrap/internal/text"
 )
 
 const (
@@ -67,17 +69,18 @@ func (g *Gate) Stage(folder *stage.Folder, self string) error {
 }
 
 func (g *Gate) stage(folder *stage.Folder, dir, self string) error {
-	// The hook is one argument of sh, and Linux takes 128 KiB.
-	const maxCommand = 120000
 	g.Name, g.Folder = "agy-wrap-"+randomHex(), folder.Path
 	for _, s := range []string{self, g.Folder, g.Dir, g.Command} {
 		if !utf8.ValidString(s) {
 			return fmt.Errorf("%q is not UTF-8, so agy's hooks.json cannot hold it", s)
 		}
 	}
-	command := text.ShellQuote(filepath.ToSlash(self)) + " __hook gate " + text.ShellQuote(string(rawjson.Encode(g)))
-	if len(command) > maxCommand {
-		return fmt.Errorf("the hook's command has %d bytes, more than the limit of %d; shorten the approval command or the tool lists", len(command), maxCommand)
+	command, err := launch.ShellLine(self, "__hook", "gate", g.argument())
+	if err != nil {
+		return err
+	}
+	if len(command) > launch.MaxShellLine {
+		return fmt.Errorf("the hook's command has %d bytes, more than the limit of %d; shorten the approval command or the tool lists", len(command), launch.MaxShellLine)
 	}
 	g.hooks = fmt.Appendf(nil, `{%s:{"PreToolUse":[{"matcher":"*","hooks":[{"type":"command","command":%s,"timeout":%d}]}]}}`+"\n",
 		rawjson.Encode(g.Name), rawjson.Encode(command), (inputWait+g.Wait+margin)/time.Second)
@@ -85,8 +88,20 @@ func (g *Gate) stage(folder *stage.Folder, dir, self string) error {
 	return nil
 }
 
+// argument returns g as JSON. On Windows that is in base64, since no quoting
+// takes every text through cmd.exe.
+func (g *Gate) argument() string {
+	if runtime.GOOS == "windows" {
+		return base64.RawURLEncoding.EncodeToString(rawjson.Encode(g))
+	}
+	return string(rawjson.Encode(g))
+}
+
 // ParseGate reads the argument that [Gate.Stage] gave the hook.
 func ParseGate(arg string) (*Gate, error) {
+	if decoded, err := base64.RawURLEncoding.DecodeString(arg); err == nil {
+		arg = string(decoded)
+	}
 	var g Gate
 	dec := json.NewDecoder(strings.NewReader(arg))
 	// A later release may have set a restriction that this one does not know.

@@ -9,6 +9,7 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan/note"
 )
 
@@ -20,6 +21,8 @@ func checkHooks(req Request, notes *note.List) error {
 	switch {
 	case req.Self == "":
 		return errors.New("the wrapper cannot find its own binary, which is the hook")
+	case launch.NeedsDoubleQuotes(req.Self) && !req.Agy.Version().Has(agy.QuotedHooks) && !req.Agy.VersionUnasked():
+		return fmt.Errorf("before %s agy skips a hook whose path needs quotes, as %s does; run `agy update`, or move the wrapper", agy.QuotedHooks.Since(), req.Self)
 	case Proven(req.CallerEnv.StateDir(), req.Agy):
 		return nil
 	case req.Agy.VersionUnasked():
@@ -52,6 +55,9 @@ func newGate(req Request) (*Gate, error) {
 		return nil, exit.Usage.Errorf("the approval command is blank; name a program")
 	case dir == "":
 		return nil, errors.New("the working directory, where the approval command runs, is gone")
+	}
+	if _, err := launch.Shell(command); err != nil {
+		return nil, fmt.Errorf("the approval command cannot run: %w", err)
 	}
 	return &Gate{Command: command, Dir: dir, Wait: ApprovalWait}, nil
 }

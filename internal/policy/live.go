@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +15,10 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/mcp/relayenv"
 	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/stage"
 	"agy-wrap/mcpbridge"
 )
@@ -94,12 +97,22 @@ func (e exam) tryCap(ctx context.Context) ([]Proof, error) {
 	)
 }
 
+// These are the folders that the check of approvals asks for.
+const approved, refused = "first-folder", "second-folder"
+
+// LiveApproves is the check's approval command, "__hook live": it judges the call on in.
+func LiveApproves(in io.Reader) bool {
+	data, _ := safefile.ReadAll(in, "the call", 1<<20) // Without one, nothing is approved.
+	has := func(words string) bool { return strings.Contains(string(data), words) }
+	return !has("mkdir "+refused) && (has("mkdir "+approved) || has(relayedTool))
+}
+
 func (e exam) tryApproval(ctx context.Context) ([]Proof, error) {
-	const approved, refused = "first-folder", "second-folder"
-	gate := &Gate{
-		Command: `case "$(cat)" in *'mkdir ` + refused + `'*) exit 1;; *'mkdir ` + approved + `'* | *` + relayedTool + `*) exit 0;; esac; exit 1`,
-		Dir:     e.work, Wait: time.Minute,
+	command, err := launch.ShellLine(e.Self, "__hook", "live")
+	if err != nil {
+		return nil, err
 	}
+	gate := &Gate{Command: command, Dir: e.work, Wait: time.Minute}
 	said, err := e.turn(ctx, relayenv.Variable, func(folder *stage.Folder) ([]string, error) {
 		return nil, gate.Stage(folder, e.Self)
 	}, mkdirStep(approved), mkdirStep(refused), mcpStep(mcpbridge.RelayName, relayedTool))

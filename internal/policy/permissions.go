@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -35,9 +36,8 @@ func setPermissions(req Request, g Grant, capRules []string, notes *note.List) (
 	if err != nil || send == nil {
 		return g, cannotEnforce(restriction, err)
 	}
-	// Inline, since the model could edit a file. Linux takes 128 KiB an argument.
-	const maxBytes = 120000
-	inline := send.Inline()
+	// Inline, since the model could edit a file.
+	inline, maxBytes := send.Inline(), maxSettingsBytes()
 	if len(inline) > maxBytes {
 		return g, cannotEnforce(restriction, fmt.Errorf("the merged settings have %d bytes, more than the limit of %d; remove some rules", len(inline), maxBytes))
 	}
@@ -45,6 +45,15 @@ func setPermissions(req Request, g Grant, capRules []string, notes *note.List) (
 	g.Args.Add("settings", inline)
 	g.Config = g.Config.WithGiven(*send)
 	return g, nil
+}
+
+// maxSettingsBytes leaves room for quoting and other arguments: Linux takes 128 KiB an
+// argument, and Windows 32,767 characters for all.
+func maxSettingsBytes() int {
+	if runtime.GOOS == "windows" {
+		return 24000
+	}
+	return 120000
 }
 
 // narrowFlags takes out of args what grants more than mode does.

@@ -27,7 +27,11 @@ func (e *TooLargeError) Error() string {
 // Read returns the contents of the file at path, which may also be a pipe,
 // or a [TooLargeError] without having read more than limit bytes.
 func Read(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
+	var f *os.File
+	err := whileHeld(sharingRefused, func() (err error) {
+		f, err = os.Open(path)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +124,7 @@ func WriteIf(path string, data []byte, perm fs.FileMode, check func(old string) 
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	if check == nil {
-		err = os.Rename(tmp.Name(), path)
+		err = Rename(tmp.Name(), path)
 	} else {
 		err = renameIf(tmp.Name(), path, check)
 	}
@@ -145,10 +149,12 @@ func renameIf(tmp, path string, check func(old string) error) error {
 		if os.Link(tmp, path) == nil {
 			return nil
 		}
-		if err := check(path); err != nil {
-			return err
-		}
-		return os.Rename(tmp, path)
+		return whileHeld(mayBeOpen, func() error {
+			if err := check(path); err != nil {
+				return err
+			}
+			return os.Rename(tmp, path)
+		})
 	}
 	err = check(tmp)
 	if err == nil {

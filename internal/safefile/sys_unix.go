@@ -25,3 +25,8 @@ func keepOwner(tmp *os.File, path string) {
 		}
 	}
 }
+
+// Here an open file is in nobody's way.
+func sharingRefused(error) bool { return false }
+
+func mayBeOpen(error) bool { return false }

@@ -18,3 +18,10 @@ func tryLock(f *os.File) error {
 
 // keepOwner has nothing to do: a new file inherits its folder's permissions.
 func keepOwner(*os.File, string) {}
+
+func sharingRefused(err error) bool { return errors.Is(err, windows.ERROR_SHARING_VIOLATION) }
+
+// mayBeOpen includes a denial, which is what a rename onto an open file gets.
+func mayBeOpen(err error) bool {
+	return sharingRefused(err) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
+}

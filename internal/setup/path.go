@@ -188,7 +188,7 @@ func (s Shim) link() error {
 		return err
 	}
 	defer os.Remove(temp)
-	return os.Rename(temp, s.Path)
+	return safefile.Rename(temp, s.Path)
 }
 
 // Remove takes the shim away, and its folder if that is then empty.

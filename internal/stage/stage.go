@@ -71,12 +71,12 @@ func (f *Folder) Add(name string, data []byte) string {
 func (f *Folder) Create(ledger string) (remove func(), err error) {
 	forget := f.note(ledger)
 	if err := os.Mkdir(f.Path, 0o700); err != nil {
-		forget()
+		forget(true)
 		return nil, err
 	}
 	remove = func() {
-		_ = os.RemoveAll(f.Path)
-		forget()
+		// On Windows a file that is open stays. Its entry then leads a later sweep to it.
+		forget(os.RemoveAll(f.Path) == nil)
 	}
 	files := f.Files
 	// The folder may lie in a repository, where nothing should commit it.
@@ -109,13 +109,13 @@ func Write(files []File) error {
 const lockSuffix = ".lock"
 
 // note does its best: without a ledger only a kill leaves the folder behind.
-func (f *Folder) note(ledger string) (forget func()) {
+func (f *Folder) note(ledger string) (forget func(removed bool)) {
 	if ledger == "" {
-		return func() {}
+		return func(bool) {}
 	}
 	whole, err := safefile.Acquire(ledger+lockSuffix, 10*time.Second)
 	if err != nil {
-		return func() {}
+		return func(bool) {}
 	}
 	defer whole.Release()
 	entry := filepath.Join(ledger, filepath.Base(f.Path))
@@ -123,7 +123,12 @@ func (f *Folder) note(ledger string) (forget func()) {
 	if alive != nil {
 		_ = os.WriteFile(entry, []byte(f.Path), 0o600)
 	}
-	return func() { drop(entry, alive) }
+	return func(removed bool) {
+		if removed {
+			drop(entry, alive)
+		}
+		alive.Release()
+	}
 }
 
 func drop(entry string, alive *safefile.Lock) {

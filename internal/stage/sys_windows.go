@@ -17,11 +17,14 @@ func writable(dir string) bool {
 // ours is always true: each user has a temporary folder of their own.
 func ours(fs.FileInfo) bool { return true }
 
-// ended reports whether no process has this id.
+// ended reports whether no running process has this id. One that has ended can
+// still be opened, for as long as anybody has a handle to it.
 func ended(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err == nil {
-		_ = process.Release()
+	process, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(pid))
+	if err != nil {
+		return errors.Is(err, windows.ERROR_INVALID_PARAMETER)
 	}
-	return errors.Is(err, windows.ERROR_INVALID_PARAMETER)
+	defer windows.CloseHandle(process)
+	state, _ := windows.WaitForSingleObject(process, 0)
+	return state == windows.WAIT_OBJECT_0
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"agy-wrap/internal/safefile"
 )
 
 // A File is a file, folder or link that belongs to a conversation.
@@ -157,7 +159,7 @@ func placeFile(target, source string, f File, mayLink bool) error {
 	if err := os.Chtimes(temp, time.Time{}, time.Unix(0, f.Nanos)); err != nil {
 		return err
 	}
-	return os.Rename(temp, target)
+	return safefile.Rename(temp, target)
 }
 
 // Remove deletes exactly these files. A folder that has gained one stays.

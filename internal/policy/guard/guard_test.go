@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +26,8 @@ func TestLevelsAreExact(t *testing.T) {
 
 func TestRemoveKeepsOtherFiles(t *testing.T) {
 	dir := Dir(t.TempDir())
-	if err := PlanInstall(dir, "/bin/agy-wrap", nil).Apply(); err != nil {
+	install, err := PlanInstall(dir, "/bin/agy-wrap", nil)
+	if err := errors.Join(err, install.Apply()); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(filepath.Join(dir, "notes.md"), nil, 0o600); err != nil {
@@ -42,11 +44,12 @@ func TestTheHookIsReadBackAsItWasWritten(t *testing.T) {
 	for _, program := range []string{"/bin/agy-wrap", "/it's $here/agy-wrap", "/a '--context-warn=1'", "C:/Program Files/agy-wrap.exe"} {
 		for _, flags := range [][]string{nil, {"--context-warn=40", "--context-urgent=90"}} {
 			dir := Dir(t.TempDir())
-			if err := PlanInstall(dir, program, flags).Apply(); err != nil {
+			install, err := PlanInstall(dir, program, flags)
+			if err := errors.Join(err, install.Apply()); err != nil {
 				t.Fatal(err)
 			}
 			hook, err := ReadHook(dir)
-			if err != nil || hook.Program != program || !slices.Equal(hook.Flags, flags) || hook.Disabled {
+			if err != nil || hook.Program != filepath.FromSlash(program) || !slices.Equal(hook.Flags, flags) || hook.Disabled {
 				t.Errorf("%q %q came back as %+v, %v", program, flags, hook, err)
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/safefile"
-	"agy-wrap/internal/text"
 )
 
 // A Hook is what the plugin has agy run.
@@ -15,14 +15,6 @@ type Hook struct {
 	Program  string
 	Flags    []string
 	Disabled bool
-}
-
-func (h Hook) command() string {
-	command := text.ShellQuote(h.Program)
-	for _, flag := range h.Flags {
-		command += " " + text.ShellQuote(flag)
-	}
-	return command
 }
 
 // ReadHook returns the hook of the plugin in dir. It fails for one that no release of
@@ -40,7 +32,8 @@ func ReadHook(dir string) (Hook, error) {
 	}
 	for _, a := range all[name].PreInvocation {
 		hook := parseCommand(strings.TrimSuffix(a.Command, hookWords))
-		if hook.command()+hookWords == a.Command {
+		command, err := launch.ShellLine(hook.Program, hook.Flags...)
+		if err == nil && command+hookWords == a.Command {
 			hook.Disabled = !all[name].Enabled
 			return hook, nil
 		}
@@ -48,16 +41,17 @@ func ReadHook(dir string) (Hook, error) {
 	return Hook{}, fmt.Errorf("%s lacks the command that setup writes", path)
 }
 
-// parseCommand undoes [Hook.command]. No flag of a hook has a blank or a quote in it.
+// parseCommand undoes [launch.ShellLine]. No flag of a hook has a blank or a quote in it.
 func parseCommand(command string) (h Hook) {
 	for {
 		blank := strings.LastIndex(command, " ")
 		flag := strings.Trim(command[blank+1:], "'")
-		if blank < 0 || !strings.HasPrefix(flag, "--") || text.ShellQuote(flag) != command[blank+1:] {
+		written, _ := launch.ShellLine("x", flag) // What cannot be written is no flag.
+		if blank < 0 || !strings.HasPrefix(flag, "--") || written != "x"+command[blank:] {
 			break
 		}
 		command, h.Flags = command[:blank], append([]string{flag}, h.Flags...)
 	}
-	h.Program = strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(command, "'"), "'"), `'\''`, "'")
+	h.Program = launch.ShellProgram(command)
 	return h
 }

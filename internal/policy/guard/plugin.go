@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/text"
 )
 
 // name differs from that of the context-guard plugin that people may have already.
@@ -64,18 +66,21 @@ var skill string
 
 // PlanInstall returns the change that puts the plugin into dir. Its hook runs the
 // binary self, with flags.
-func PlanInstall(dir, self string, flags []string) Change {
+func PlanInstall(dir, self string, flags []string) (Change, error) {
 	const description = "Warns before the conversation is compacted. Installed by agy-wrap setup context-guard."
-	command := Hook{Program: filepath.ToSlash(self), Flags: flags}.command()
+	command, err := launch.ShellLine(self, flags...)
+	if err != nil {
+		return Change{}, err
+	}
 	// dir is config/plugins/NAME in the folder that --gemini_dir names.
 	gemini := filepath.ToSlash(filepath.Join(dir, "..", "..", ".."))
-	status := Hook{Program: filepath.ToSlash(self), Flags: []string{"--gemini_dir", gemini, "sessions", "status"}}.command()
+	status := text.ShellQuote(filepath.ToSlash(self)) + " --gemini_dir " + text.ShellQuote(gemini) + " sessions status"
 	c := Change{dir: dir}
 	c.write(hooksFile, indented(map[string]hooks{name: {true, []action{{"command", command + hookWords, 5}}}}))
 	c.write(skillFile, []byte(strings.ReplaceAll(skill, "@STATUS@", status)))
 	// The manifest comes last, since it is what makes the folder a plugin.
 	c.write(manifestFile, indented(manifest{name, "1.1.0", description}))
-	return c
+	return c, nil
 }
 
 func indented(v any) []byte {

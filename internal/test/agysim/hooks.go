@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -157,6 +158,9 @@ func (t *turn) hookInput(event string) hookInput {
 }
 
 func (t *turn) runHook(set hookSet, h hook, input hookInput) ([]byte, error) {
+	if runtime.GOOS == "windows" && strings.Contains(h.Command, `"`) && !t.version.from("1.5.8") {
+		return []byte(`{"decision":"allow"}`), nil // Such a hook was skipped.
+	}
 	ctx, cancel := context.WithTimeoutCause(t.ctx, time.Duration(cmp.Or(h.Timeout, 30))*time.Second, errHookTimeout)
 	defer cancel()
 	cmd := shell(ctx, h.Command)

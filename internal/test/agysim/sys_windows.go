@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 )
 
@@ -14,12 +15,9 @@ func signalsByName() map[string]os.Signal {
 // raise exits as a shell reports a signal, since Windows has no death by one.
 func raise(sig os.Signal) { os.Exit(128 + int(sig.(syscall.Signal))) }
 
-// shell prefers sh, the only shell that agy is known to use for hooks.
+// shell gives line to cmd.exe as it is written.
 func shell(ctx context.Context, line string) *exec.Cmd {
-	if sh, err := exec.LookPath("sh"); err == nil {
-		return exec.CommandContext(ctx, sh, "-c", line)
-	}
-	cmd := exec.CommandContext(ctx, "cmd")
+	cmd := exec.CommandContext(ctx, filepath.Join(os.Getenv("SYSTEMROOT"), "System32", "cmd.exe"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd /s /c "` + line + `"`}
 	return cmd
 }

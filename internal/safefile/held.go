@@ -1,0 +1,42 @@
+package safefile
+
+import (
+	"fmt"
+	"os"
+	"time"
+)
+
+// heldWait is how long another program may keep a file open. Windows neither
+// replaces nor removes a file meanwhile, and virus scanners open every new one.
+const heldWait = 5 * time.Second
+
+// Rename is [os.Rename] that waits for other programs to close the files.
+func Rename(from, to string) error {
+	return whileHeld(mayBeOpen, func() error { return os.Rename(from, to) })
+}
+
+// RemoveIf removes the file at path once other programs have closed it, unless
+// check, which is given that path, returns an error.
+func RemoveIf(path string, check func(path string) error) error {
+	return whileHeld(mayBeOpen, func() error {
+		if err := check(path); err != nil {
+			return err
+		}
+		return os.Remove(path)
+	})
+}
+
+// whileHeld calls try for as long as held says so of its error, up to heldWait.
+func whileHeld(held func(error) bool, try func() error) error {
+	err := try()
+	if !held(err) {
+		return err
+	}
+	for deadline := time.Now().Add(heldWait); time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+		if err = try(); !held(err) {
+			return err
+		}
+	}
+	return fmt.Errorf("%w (another program may have it open)", err)
+}
