@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -14,31 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"agy-wrap/internal/policy"
 	"agy-wrap/internal/test/testkit"
 )
-
-const policyWrite = `{"toolCall":{"name":"write_file","args":{}}}`
-
-func policyGate(t *testing.T, h *testkit.Home, command string, wait time.Duration) []string {
-	t.Helper()
-	gate, err := json.Marshal(policy.Gate{Name: "agy-wrap-1", Folder: h.Temp, Dir: h.Work, Command: command, Wait: wait})
-	mcpCheck(t, err)
-	return []string{"__hook", "gate", string(gate)}
-}
-
-func TestHookAlwaysPrintsADecision(t *testing.T) {
-	h := policyUser(t, "AGY_WRAP_CONFIG=missing.toml")
-	for _, args := range [][]string{
-		{"__hook"}, {"__hook", "other"}, {"__hook", "gate", "{"}, {"__hook", "gate", "{}"},
-		policyGate(t, h, "no-such-program", time.Minute), policyGate(t, h, "kill -9 $$", time.Minute),
-	} {
-		policyHas(t, h.Must(t, 0, policyWrite, args...).Stdout, `{"decision":"deny","reason":"agy-wrap: `)
-	}
-	yes := policyGate(t, h, "true", time.Minute)
-	policyHas(t, h.Must(t, 0, "", yes...).Stdout, `"deny"`)
-	policyHas(t, h.Must(t, 0, policyWrite, yes...).Stdout, `"allow"`)
-}
 
 // policyQuestion returns an approval command that never answers and has
 // children, and a function that waits until they have started and returns the

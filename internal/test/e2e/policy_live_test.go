@@ -1,5 +1,3 @@
-//go:build unix
-
 package e2e
 
 import (
@@ -40,7 +38,7 @@ func TestLivePassHoldsUntilAgyChanges(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			h := testkit.User(t)
-			own := mcpWrite(t, filepath.Join(h.Home, "agy"), mcpRead(t, h.Agy))
+			own := mcpWrite(t, filepath.Join(h.Home, testkit.Exe("agy")), mcpRead(t, h.Agy))
 			mcpCheck(t, os.Chmod(own, 0o700))
 			h.Env = append(h.Env, "AGY_WRAP_AGY="+own, "AGYSIM_VERSION="+version)
 			h.Must(t, 125, "", "--only-tools", "", "-p", "hi")

@@ -1,5 +1,3 @@
-//go:build unix
-
 package e2e
 
 import (
@@ -9,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/policy"
@@ -126,13 +126,16 @@ func TestSupervisorEndsARunWhoseHookIsIgnored(t *testing.T) {
 	for want, args := range map[string][]string{
 		"forbidden tool": {"--only-tools", "", "-p", search},
 		"switched off":   {"--mcp-config", `{"tools":{"exclude":["google_web_search"]}}`, "-p", search},
-		"without asking": {"--approve", "false", mcpSkip, "-p", `sim: tool run_command {"CommandLine":"true"}; hang`},
+		"without asking": {"--approve", "exit 1", mcpSkip, "-p", `sim: tool run_command {"CommandLine":"true"}; hang`},
 	} {
 		policyHas(t, h.Must(t, 125, "", args...).Stderr, want)
 	}
 }
 
 func TestApproval(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("its commands and paths are for sh; TestApprovalThroughCmdExe is its like")
+	}
 	h := policyUser(t, "MY_TOKEN=hunter2")
 	// Every path on the way to the hook is full of what a shell acts on.
 	odd := filepath.Join(h.Work, `it's "$(mkdir made)" ; & <x>`)
@@ -170,22 +173,29 @@ func TestApproval(t *testing.T) {
 
 func TestApprovalGrantsNothing(t *testing.T) {
 	h := policyUser(t)
-	policyHas(t, h.Must(t, 0, "", "--approve", "true", "-p", policyShell("mkdir made")).Stderr, "an approval grants nothing")
+	policyHas(t, h.Must(t, 0, "", "--approve", "exit 0", "-p", policyShell("mkdir made")).Stderr, "an approval grants nothing")
 	policyAbsent(t, filepath.Join(h.Work, "made"))
 	h.Must(t, 0, string(agy.UserEvent(policyShell("mkdir made"))),
-		"--approve", "true", "--allow", "command(mkdir)", "--input-format", "stream-json", "--output-format", "stream-json")
+		"--approve", "exit 0", "--allow", "command(mkdir)", "--input-format", "stream-json", "--output-format", "stream-json")
 	mcpCheck(t, os.Remove(filepath.Join(h.Work, "made")))
 }
 
 func TestApprovalUnderACap(t *testing.T) {
 	h, server := mcpHost(t, policyUser(t), "host")
-	h.Must(t, 0, "", "--only-tools", "whoami,pid", "--approve", "grep -q whoami", "-p", mcpCall("pid")+mcpCall("whoami"))
+	approve := "grep -q whoami"
+	if runtime.GOOS == "windows" {
+		approve = "if exist asked (exit 0) else (mkdir asked & exit 1)"
+	}
+	h.Must(t, 0, "", "--only-tools", "whoami,pid", "--approve", approve, "-p", mcpCall("pid")+mcpCall("whoami"))
 	if calls := server.Calls(); !slices.Equal(calls, []string{"whoami"}) {
 		t.Errorf("the server got %q", calls)
 	}
 }
 
 func TestChangingTheHookEndsTheRun(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the hook is changed with sh and sed")
+	}
 	h := policyUser(t)
 	for script, want := range map[string]string{
 		`rm "$TMPDIR"/*/.agents/hooks.json`: "changed or removed",
@@ -193,7 +203,29 @@ func TestChangingTheHookEndsTheRun(t *testing.T) {
 	} {
 		// TMPDIR sorts after this workspace, so the private folder is there.
 		h.Work = filepath.Dir(mcpWrite(t, filepath.Join(h.Home, "script"), script))
-		out := h.Must(t, 125, "", "--approve", "true", mcpSkip, "-p", `sim: tool run_command {"CommandLine":"sh script"}; hang`)
+		out := h.Must(t, 125, "", "--approve", "exit 0", mcpSkip, "-p", `sim: tool run_command {"CommandLine":"sh script"}; hang`)
 		policyHas(t, out.Stderr, want)
 	}
+}
+
+const policyWrite = `{"toolCall":{"name":"write_file","args":{}}}`
+
+func policyGate(t *testing.T, h *testkit.Home, command string, wait time.Duration) []string {
+	t.Helper()
+	gate, err := json.Marshal(policy.Gate{Name: "agy-wrap-1", Folder: h.Temp, Dir: h.Work, Command: command, Wait: wait})
+	mcpCheck(t, err)
+	return []string{"__hook", "gate", string(gate)}
+}
+
+func TestHookAlwaysPrintsADecision(t *testing.T) {
+	h := policyUser(t, "AGY_WRAP_CONFIG=missing.toml")
+	for _, args := range [][]string{
+		{"__hook"}, {"__hook", "other"}, {"__hook", "gate", "{"}, {"__hook", "gate", "{}"},
+		policyGate(t, h, "no-such-program", time.Minute), policyGate(t, h, "kill -9 $$", time.Minute),
+	} {
+		policyHas(t, h.Must(t, 0, policyWrite, args...).Stdout, `{"decision":"deny","reason":"agy-wrap: `)
+	}
+	yes := policyGate(t, h, "exit 0", time.Minute)
+	policyHas(t, h.Must(t, 0, "", yes...).Stdout, `"deny"`)
+	policyHas(t, h.Must(t, 0, policyWrite, yes...).Stdout, `"allow"`)
 }
