@@ -16,6 +16,7 @@ import (
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/run"
+	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/text"
 )
 
@@ -73,7 +74,7 @@ func (a *app) answer(line ask.Line) (launch.Status, error) {
 	}
 	shown := run.Presentation{
 		Dialect: display.On, AgyStderr: &display.AgyStderr,
-		OneScreen: display.Streams && sameFile(os.Stdout, os.Stderr),
+		OneScreen: display.Streams && safefile.SameOpen(os.Stdout, os.Stderr),
 	}
 	if output != nil {
 		shown.Effects = append(shown.Effects, output)
@@ -131,9 +132,3 @@ func (a *app) deliver(display *ask.Display, output *ask.Output) (launch.Status, 
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-func sameFile(a, b *os.File) bool {
-	x, errA := a.Stat()
-	y, errB := b.Stat()
-	return errA == nil && errB == nil && os.SameFile(x, y)
-}

@@ -10,6 +10,7 @@ import (
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/run"
+	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )
@@ -24,7 +25,7 @@ func (a *app) invocation() plan.Invocation {
 }
 
 // outputsMerged reports whether a program reads stdout and stderr as one.
-func outputsMerged() bool { return sameFile(os.Stdout, os.Stderr) && !isTerminal(os.Stdout) }
+func outputsMerged() bool { return safefile.SameOpen(os.Stdout, os.Stderr) && !isTerminal(os.Stdout) }
 
 // prober returns a prober for the real agy. Beside an error, it is one that
 // knows nothing.

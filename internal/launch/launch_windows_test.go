@@ -126,7 +126,6 @@ func TestABatchFileGetsText(t *testing.T) {
 	for _, args := range [][]string{
 		{"-p", "two words", "", `C:\a b\`, "--x=1,2;3"},
 		{"a & echo b", "a|b", "(c) > d", "x^y"},
-		{"%OS%", "100%"},
 		{`{"a": "b c"}`},
 	} {
 		got, err := echoed(t, Command{Path: script, Args: args})
@@ -136,6 +135,7 @@ func TestABatchFileGetsText(t *testing.T) {
 	}
 	for want, args := range map[string][]string{
 		"line break":    {"one\ntwo"},
+		"percent signs": {"100%", "%OS%"},
 		"double quote":  {`"`, "a & echo b"},
 		"cmd.exe takes": {strings.Repeat("x", MaxShellLine)},
 	} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,8 +24,6 @@ const (
 
 	// operators are what cmd.exe acts on outside double quotes.
 	operators = "&|<>^()"
-	// percentVariable holds a percent sign, for which a command line has no escape.
-	percentVariable = "AGYWRAP_PERCENT"
 )
 
 // Shell returns the command that runs line in the system's shell.
@@ -102,7 +101,7 @@ func shortened(path string) string {
 
 // Garbles reports whether arg may not reach the program at path as it is.
 func Garbles(path, arg string) bool {
-	return isBatch(path) && (strings.ContainsAny(arg, "\"\r\n") || len(batchWord(arg)) > MaxShellLine/2)
+	return isBatch(path) && (strings.ContainsAny(arg, "\"%\r\n") || len(batchWord(arg)) > MaxShellLine/2)
 }
 
 func isBatch(path string) bool {
@@ -128,24 +127,33 @@ func (c Command) forSystem() (Command, error) {
 // throughCmdExe runs a batch file so that its arguments stay text. Left to itself,
 // Windows would hand them to cmd.exe as commands.
 func (c Command) throughCmdExe() (Command, error) {
-	all := strings.Join(c.Args, "")
-	// After a quote within an argument, cmd.exe takes what is quoted for what is not.
-	if strings.ContainsAny(all, "\r\n") || (strings.Contains(all, `"`) && strings.ContainsAny(all, operators)) {
-		return c, errors.New("a batch file cannot safely be given a line break, or a double quote beside one of " + operators + ", so name the program that it starts")
-	}
 	line := batchWord(filepath.FromSlash(c.Path))
 	for _, arg := range c.Args {
 		line += " " + batchWord(arg)
 	}
+	if what := batchHazard(line, strings.Join(c.Args, "")); what != "" {
+		return c, fmt.Errorf("a batch file cannot safely be given %s, so name the program that it starts", what)
+	}
 	shell, err := cmdExe(line)
 	c.Path, c.line = shell.Path, shell.line
-	if strings.Contains(line, "%") {
-		if c.Env == nil {
-			c.Env = os.Environ()
-		}
-		c.Env = append(slices.Clip(c.Env), percentVariable+"=%")
-	}
 	return c, err
+}
+
+// batchHazard returns what no quoting keeps cmd.exe from acting on, or "". args is
+// the text of all the arguments in line.
+func batchHazard(line, args string) string {
+	// An escape in a URL, such as %20, starts no variable's name.
+	variable := regexp.MustCompile(`%[^0-9%][^%]*%`)
+	switch {
+	case strings.ContainsAny(args, "\r\n"):
+		return "a line break"
+	case variable.MatchString(line):
+		return "text between percent signs"
+	case strings.Contains(args, `"`) && strings.ContainsAny(args, operators):
+		// After such a quote, cmd.exe takes what is quoted for what is not.
+		return "a double quote beside one of " + operators
+	}
+	return ""
 }
 
 func batchWord(arg string) string {
@@ -153,8 +161,7 @@ func batchWord(arg string) string {
 		return arg
 	}
 	// EscapeArg quotes only what has a space, so it is lent one.
-	quoted := `"` + windows.EscapeArg(" " + arg)[len(`" `):]
-	return strings.ReplaceAll(quoted, "%", "%"+percentVariable+"%")
+	return `"` + windows.EscapeArg(" " + arg)[len(`" `):]
 }
 
 // length counts as Windows does.

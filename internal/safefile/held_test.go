@@ -46,3 +46,18 @@ func TestRemoveWaitsForAnOpenFile(t *testing.T) {
 		t.Errorf("got %v, and then %v", err, statErr)
 	}
 }
+
+func TestSameOpenTellsPipesApart(t *testing.T) {
+	var ends []*os.File
+	for range 2 {
+		r, w, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = errors.Join(r.Close(), w.Close()) })
+		ends = append(ends, w)
+	}
+	if same, other := SameOpen(ends[0], ends[0]), SameOpen(ends[0], ends[1]); !same || other {
+		t.Errorf("one pipe: %t; two: %t", same, other)
+	}
+}

@@ -69,6 +69,13 @@ func Same(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(x, y)
 }
 
+// SameOpen is [Same] for open files, which may be pipes.
+func SameOpen(a, b *os.File) bool {
+	x, errA := a.Stat()
+	y, errB := b.Stat()
+	return errA == nil && errB == nil && os.SameFile(x, y) && (x.Mode().IsRegular() || sameStream(a, b))
+}
+
 // Resolve follows symbolic links to the file that a write to path must
 // replace. Unlike [filepath.EvalSymlinks], it accepts a missing target.
 func Resolve(path string) (string, error) {

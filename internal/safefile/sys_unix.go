@@ -30,3 +30,6 @@ func keepOwner(tmp *os.File, path string) {
 func sharingRefused(error) bool { return false }
 
 func mayBeOpen(error) bool { return false }
+
+// sameStream has nothing to add to [os.SameFile].
+func sameStream(_, _ *os.File) bool { return true }

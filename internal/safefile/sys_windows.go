@@ -25,3 +25,13 @@ func sharingRefused(err error) bool { return errors.Is(err, windows.ERROR_SHARIN
 func mayBeOpen(err error) bool {
 	return sharingRefused(err) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
 }
+
+// sameStream is needed because to [os.SameFile] all pipes are one.
+func sameStream(a, b *os.File) bool {
+	compare := windows.NewLazySystemDLL("kernelbase.dll").NewProc("CompareObjectHandles")
+	if compare.Find() != nil {
+		return a.Fd() == b.Fd()
+	}
+	same, _, _ := compare.Call(a.Fd(), b.Fd())
+	return uint32(same) != 0
+}
