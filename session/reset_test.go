@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -93,6 +94,9 @@ func TestResetAndRestore(t *testing.T) {
 }
 
 func TestResetAcrossFileSystems(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there is no /dev/shm, though Wine shows that of its host")
+	}
 	dir, err := os.MkdirTemp("/dev/shm", "agywrap")
 	if err != nil {
 		t.Skip("there is no second file system at /dev/shm")

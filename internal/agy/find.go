@@ -70,8 +70,16 @@ func (f Finder) NamesSelf(name string) bool {
 func (f Finder) Candidates(name string) []string {
 	if runtime.GOOS == "windows" && !slices.Contains([]string{".exe", ".cmd", ".bat"}, strings.ToLower(filepath.Ext(name))) {
 		// A batch file comes last, since it cannot be given every argument.
-		return slices.Concat(f.Candidates(name+".exe"), f.Candidates(name+".cmd"), f.Candidates(name+".bat"))
+		paths := slices.Concat(f.places(name+".exe"), f.places(name+".cmd"), f.places(name+".bat"))
+		if isPath(name) {
+			paths = append(paths, f.places(name)...) // So that the error is about what is there.
+		}
+		return paths
 	}
+	return f.places(name)
+}
+
+func (f Finder) places(name string) []string {
 	if isPath(name) {
 		path, _ := filepath.Abs(name)
 		return []string{path}

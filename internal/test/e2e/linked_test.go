@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,9 @@ import (
 // Every turn pays for what is linked, in package initialisation and page faults.
 // The MCP SDK is worth its cost; test support and templates are not.
 func TestBinaryLinksNothingHeavy(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the answer is the same on every system, and under Wine there is no go command")
+	}
 	t.Parallel()
 	heavy := []string{"testing", "text/template", "html/template"}
 	for _, system := range []string{"linux", "darwin", "windows"} {

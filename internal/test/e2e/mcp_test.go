@@ -146,11 +146,12 @@ func TestMCPConfigsComeThroughWhole(t *testing.T) {
 			h, _ := mcpHost(t, testkit.User(t), "host")
 			file := mcpWrite(t, mcpConfigOf(h), original)
 			if name == "symlink" {
+				if runtime.GOOS == "windows" {
+					t.Skip("a link needs privileges, and Wine only pretends to make one")
+				}
 				file = filepath.Join(h.Home, "dotfile.json")
 				mcpCheck(t, os.Rename(mcpConfigOf(h), file))
-				if err := os.Symlink(filepath.Join("..", "..", "dotfile.json"), mcpConfigOf(h)); err != nil {
-					t.Skip(err)
-				}
+				mcpCheck(t, os.Symlink(filepath.Join("..", "..", "dotfile.json"), mcpConfigOf(h)))
 			}
 			mcpCheck(t, os.Chmod(file, 0o640))
 			unchanged := func(after string) {

@@ -2,6 +2,7 @@ package release
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -13,12 +14,18 @@ const moduleName = "agy-wrap"
 var libraries = []string{"agy-wrap/strip", "agy-wrap/effort", "agy-wrap/session", "agy-wrap/mcpbridge", "agy-wrap/catalog"}
 
 func TestModuleName(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the answer is the same on every system, and under Wine there is no go command")
+	}
 	t.Parallel()
 	name := goList(t, moduleRoot(t), "-m")
 	wantEqual(t, "the module's name", strings.TrimSpace(name), moduleName)
 }
 
 func TestLibrariesAreCompatible(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the answer is the same on every system, and under Wine there is no go command")
+	}
 	t.Parallel()
 	snapshot := t.TempDir()
 	for _, file := range readArchive(t, "api") {

@@ -2,6 +2,7 @@ package release
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -70,6 +71,9 @@ func TestRunTakesPromptsFromFiles(t *testing.T) {
 }
 
 func TestRunAsksTheApprovalProgram(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("its approval command is for sh")
+	}
 	t.Parallel()
 	u := userWith(t, "stored/proof-passed")
 	u.needShell()

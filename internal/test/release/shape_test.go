@@ -3,6 +3,7 @@ package release
 import (
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,6 +150,9 @@ func wantFields(t *testing.T, got, released shape) {
 			t.Errorf("%s is %s, and was %s", path, is.typeNames(), was.typeNames())
 		}
 		for value := range was.values {
+			if value == `"exec"` && runtime.GOOS == "windows" {
+				continue // There the wrapper always supervises.
+			}
 			if !is.values[value] {
 				t.Errorf("%s is no longer %s", path, value)
 			}

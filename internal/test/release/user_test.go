@@ -47,13 +47,12 @@ func newUser(t *testing.T) *user {
 	return u
 }
 
-// needShell puts sh on PATH, for hooks, or skips the test.
+// needShell puts sh on PATH, for hooks. Windows finds its shell without.
 func (u *user) needShell() {
 	u.t.Helper()
-	if runtime.GOOS == "windows" {
-		u.t.Skip("hooks need sh")
+	if runtime.GOOS != "windows" {
+		u.setenv("PATH", u.kit.Dir+":/usr/bin:/bin")
 	}
-	u.setenv("PATH", u.kit.Dir+":/usr/bin:/bin")
 }
 
 func (u *user) setenv(name, value string) {
