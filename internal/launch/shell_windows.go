@@ -65,9 +65,10 @@ func ShellLine(program string, args ...string) (string, error) {
 // ShellProgram returns the program of a [ShellLine] that has no arguments.
 func ShellProgram(line string) string {
 	path := strings.TrimSuffix(strings.TrimPrefix(line, `@"`), `"`)
-	// This gives a folder its long name back. A path that has no shorter one was written as it is.
-	long, err := filepath.EvalSymlinks(path)
-	if err == nil && long != path && shortened(long) == path {
+	// This gives a shortened folder its long name back.
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	long := filepath.Join(dir, filepath.Base(path))
+	if err == nil && shortened(long) == path {
 		return long
 	}
 	return path

@@ -73,7 +73,7 @@ func Same(a, b string) bool {
 func SameOpen(a, b *os.File) bool {
 	x, errA := a.Stat()
 	y, errB := b.Stat()
-	return errA == nil && errB == nil && os.SameFile(x, y) && (x.Mode().IsRegular() || sameStream(a, b))
+	return errA == nil && errB == nil && os.SameFile(x, y) && (x.Mode()&fs.ModeNamedPipe == 0 || samePipe(a, b))
 }
 
 // Resolve follows symbolic links to the file that a write to path must

@@ -31,5 +31,5 @@ func sharingRefused(error) bool { return false }
 
 func mayBeOpen(error) bool { return false }
 
-// sameStream has nothing to add to [os.SameFile].
-func sameStream(_, _ *os.File) bool { return true }
+// samePipe has nothing to add to [os.SameFile].
+func samePipe(_, _ *os.File) bool { return true }

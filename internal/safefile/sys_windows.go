@@ -26,8 +26,8 @@ func mayBeOpen(err error) bool {
 	return sharingRefused(err) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
 }
 
-// sameStream is needed because to [os.SameFile] all pipes are one.
-func sameStream(a, b *os.File) bool {
+// samePipe is needed because to [os.SameFile] all pipes are one.
+func samePipe(a, b *os.File) bool {
 	compare := windows.NewLazySystemDLL("kernelbase.dll").NewProc("CompareObjectHandles")
 	if compare.Find() != nil {
 		return a.Fd() == b.Fd()
