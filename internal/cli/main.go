@@ -34,6 +34,8 @@ func Main(argv, env []string) int {
 		return a.runHook(a.args.Rest[1:])
 	case command == launch.ConfineCommand:
 		return launch.BecomeConfined(a.args.Rest[1:])
+	case command == "__openclaw":
+		return a.answerPlugin(a.args.Rest[1:])
 	case command == "__complete":
 		return a.complete(a.args.Rest[1:])
 	case a.asAgy || (prompted && command != "") || agy.CameBack(a.env, a.args.Argv()):

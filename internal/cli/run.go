@@ -43,7 +43,9 @@ func (a *app) prober(s *settings.Settings) (probe.Prober, error) {
 
 // runAgy plans a run of agy, then prints the plan or carries it out.
 func (a *app) runAgy() int {
-	job, err := run.Prepare(context.Background(), a.invocation(), os.Stdin, a.warn)
+	ctx := context.Background()
+	a.renewProof(ctx)
+	job, err := run.Prepare(ctx, a.invocation(), os.Stdin, a.warn)
 	if err != nil {
 		return a.fail(err, exit.Failed)
 	}

@@ -1,12 +1,20 @@
 package cli
 
 import (
+	"bufio"
+	"context"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
+	"golang.org/x/term"
+
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/doctor"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/policy"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup"
 	"agy-wrap/internal/setup/openclaw"
@@ -18,6 +26,7 @@ type setupOpenClawCmd struct {
 	Confine     *string    `placeholder:"MODE" help:"Have the kernel limit where agy can write: read-only, workspace or off. A later run keeps the choice."`
 	Writable    []string   `placeholder:"PATH" sep:"none" help:"One more file or folder that a confined agy can write. Repeatable."`
 	Way         signInFlag `embed:""`
+	Live        *bool      `negatable:"" help:"Run the live check, which reminders and subagents need, now and after each update of agy. It spends two turns."`
 	Remove      bool       `help:"Take the plugin out again."`
 	JSON        bool       `name:"json" help:"Print JSON."`
 }
@@ -34,12 +43,16 @@ type setupOpenClawReport struct {
 	Permissions string   `json:"permissions"`
 	ExactTools  bool     `json:"exact_tools"`
 	Models      []string `json:"models"`
+	// Renews says that the live check is run again by itself after agy updates.
+	Renews bool `json:"renews,omitempty"`
 	// SignIn is the plugin's --sign-in, and Advice is about signing in.
 	SignIn string   `json:"sign_in,omitempty"`
 	Advice []string `json:"advice,omitempty"`
 	Notes  []string `json:"notes"`
 	DryRun bool     `json:"dry_run"`
 	openclaw.Confinement
+
+	suggested string
 }
 
 func (c setupOpenClawCmd) Run(a *app) error {
@@ -71,6 +84,12 @@ func (c setupOpenClawCmd) Run(a *app) error {
 	}
 	if err := a.apply(change.Apply); err != nil {
 		return fmt.Errorf("%w\nmend that and run this again, or edit %s yourself:%s", err, host.Config, editLines(change.Edits))
+	}
+	if c.Remove || (c.Live != nil && !*c.Live) {
+		report.Renews = false
+		if err := a.apply(func() error { return policy.ForbidRenewal(a.env.StateDir()) }); err != nil {
+			return err
+		}
 	}
 	report.Action, report.Method, report.Backup = change.Plugin, change.Method, change.Backup
 	report.Edits, report.Notes = append([]openclaw.Edit{}, change.Edits...), append([]string{}, change.Notes...)
@@ -104,15 +123,65 @@ func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Ho
 	if err != nil {
 		return nil, err
 	}
+	change, err := host.Install(plugin)
+	if err != nil {
+		return nil, err
+	}
+	// The check costs turns, so it comes after all that can refuse the setup.
+	if c.wantsLive(a, plugin.ExactTools, req.AgyErr) {
+		if err := a.proveForOpenClaw(req); err != nil {
+			return nil, exit.Code(1).Errorf("nothing is set up, because the live check did not pass: %w", err)
+		}
+		plugin.ExactTools = true
+		change, err = host.Install(plugin)
+	}
+	report.Renews, _ = policy.Renewal(a.env.StateDir(), req.Agy)
+	report.suggested = openclaw.Provider + "/" + plugin.Models.Suggested()
 	report.Permissions = plugin.Permissions
 	report.SignIn = signIn
 	report.Advice = setup.SignInAdvice(a.hostSignIn(s), "run: agy-wrap setup openclaw --sign-in key")
 	report.Confinement = plugin.Confinement
 	report.ExactTools = plugin.ExactTools
-	for _, model := range plugin.Models {
+	for _, model := range plugin.Models.Models {
 		report.Models = append(report.Models, openclaw.Provider+"/"+model.ID)
 	}
-	return host.Install(plugin)
+	return change, err
+}
+
+// wantsLive returns the value of --live. Without the flag, it asks a user at a terminal.
+func (c setupOpenClawCmd) wantsLive(a *app, proven bool, agyErr error) bool {
+	if c.Live != nil {
+		return *c.Live
+	}
+	atTerminal := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
+	if proven || agyErr != nil || a.dryRun || c.JSON || !atTerminal {
+		return false
+	}
+	fmt.Fprintf(a.stderr, "Reminders, subagents' results and /btw need the live check, which spends %d turns of your quota.\n"+
+		"Run it now, and by itself after each update of agy? [y/N] ", policy.LiveTurns)
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // No answer is no.
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+}
+
+// proveForOpenClaw runs the live check unless agy has passed it, and allows its renewal.
+func (a *app) proveForOpenClaw(req openclaw.Request) error {
+	state := a.env.StateDir()
+	exam := doctor.Exam{Env: a.env, Self: a.self, Args: a.args, Settings: req.Settings, Agy: req.Agy}
+	exam.Note = func(message string) { a.say("note", message) }
+	switch {
+	case req.AgyErr != nil:
+		return req.AgyErr
+	case state == "":
+		return errors.New("there is no folder to record it in; set HOME or XDG_STATE_HOME")
+	case a.dryRun:
+		exam.Note("would run the live check unless agy has passed it, and allow its renewal")
+		return nil
+	case !policy.Proven(state, req.Agy):
+		if err := exam.Prove(context.Background()); err != nil {
+			return err
+		}
+	}
+	return policy.AllowRenewal(state, req.Agy)
 }
 
 func editLines(edits []openclaw.Edit) string {
@@ -160,11 +229,14 @@ func (r setupOpenClawReport) advice() string {
 	if len(r.Models) == 0 {
 		return ""
 	}
-	caps := "off, so OpenClaw refuses a run that has one (a job with toolsAllow).\nTo turn them on, run agy-wrap doctor --live, then this again."
-	if r.ExactTools {
-		caps = "on. After agy updates itself, run agy-wrap doctor --live again."
+	caps := "off, so reminders, subagents' results and /btw do not arrive.\nThey need the live check, which spends two turns: agy-wrap setup openclaw --live"
+	switch {
+	case r.ExactTools && r.Renews:
+		caps = "on. After agy updates itself, the live check runs again by itself, once."
+	case r.ExactTools:
+		caps = "on, until agy updates itself; reminders and subagents' results then stop.\nTo have the live check renewed by itself: agy-wrap setup openclaw --live"
 	}
-	model := r.Models[max(0, slices.IndexFunc(r.Models, func(m string) bool { return strings.HasSuffix(m, "-pro") }))]
+	model := r.suggested
 	return fmt.Sprintf(`
 Permissions: %s. %s
 
@@ -174,7 +246,7 @@ Exact tool caps: %s
 
 Models: %s
 
-Your default model is as it was. To use agy:
+To use agy:
   openclaw gateway restart
   openclaw models set %s    # or, in one chat: /model %s
 `, r.Permissions, openclaw.PermissionsMeaning(r.Permissions)+r.ConfinementMeaning(), strings.Join(r.Advice, "\n"),

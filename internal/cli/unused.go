@@ -104,6 +104,7 @@ func (c commandLine) idleOwnFlags() (idle []string) {
 	}
 	add("permissions", c.own["remove"] != nil)
 	add("sign-in", c.own["remove"] != nil)
+	add("live", c.own["remove"] != nil)
 	add("format", c.own["remove"] != nil && c.own["json"] == nil)
 	add("format", c.own["json"] != nil && (c.name == "setup hermes" || c.name == "setup pi"))
 	add("limit", c.name == "sessions status" && c.own["all"] == nil)

@@ -89,6 +89,7 @@ func (e Exam) Run(ctx context.Context) Report {
 		r.Checks = append(r.Checks, named("live", check)...)
 	}
 	r.Checks = append(r.Checks, named("hooks", e.hooks())...)
+	r.Checks = append(r.Checks, named("openclaw", e.openClaw()...)...)
 	r.OK = !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == Fail })
 	return r
 }

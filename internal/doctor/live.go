@@ -34,6 +34,17 @@ func (e Exam) live(ctx context.Context, p probe.Prober, said answers) (Check, []
 	return OK.found("this agy passed %s", view.Counted(len(proofs), "proof")), proofs
 }
 
+// Prove runs the live check alone, and returns an error unless agy passes.
+func (e Exam) Prove(ctx context.Context) error {
+	proofs, err := e.prove(ctx, e.Agy)
+	for _, proof := range proofs {
+		if !proof.OK && err == nil {
+			err = fmt.Errorf("agy failed the proof %q: %s", proof.Name, proof.Detail)
+		}
+	}
+	return err
+}
+
 // describeLive says what the live check would do, for a dry run.
 func (e Exam) describeLive() Check {
 	var addsRelay string

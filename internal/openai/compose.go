@@ -152,16 +152,31 @@ func uncarried(messages []Message, prompt string) []Message {
 				stored = strip.Message{Role: strip.User, Text: frame.Join(nil, m.Text)}
 			}
 			known = append(known, stored)
-			if _, n := strip.Seen(prompt, slices.Values(known)); n > dropped {
-				dropped = n
+			_, n := strip.Seen(prompt, slices.Values(known))
+			carried := n > dropped
+			dropped = max(dropped, n)
+			if !carried {
+				known = known[:len(known)-1]
+			} else if fitsLine(m.Text, prompt) {
 				continue
 			}
-			known = known[:len(known)-1]
 		}
 		kept = append(kept, m)
 	}
 	slices.Reverse(kept)
 	return slices.Concat(messages[:older], kept)
+}
+
+// fitsLine reports whether a history line of prompt can stand for a message. OpenClaw
+// makes one space of all white space, which spoils code, and cuts long lines.
+func fitsLine(message, prompt string) bool {
+	holds := func(s string, marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(s, mark) })
+	}
+	if holds(message, "```", "\n ", "\n\t") {
+		return false
+	}
+	return !holds(prompt, "…[omitted]…", "…[truncated]") || strings.Contains(prompt, strings.Join(strings.Fields(message), " "))
 }
 
 // Blocks returns what goes before the message, in at most room bytes if that

@@ -12,6 +12,7 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
 )
 
@@ -120,6 +121,23 @@ func checkTakesImages(spec Spec, args *agy.Args) error {
 		return fmt.Errorf("the model %q reads only text; choose one that takes images (see agy-wrap families)", model)
 	}
 	return nil
+}
+
+// withoutUnusableImages leaves out the images that would fail the turn. OpenClaw attaches
+// any image file that a message names.
+func withoutUnusableImages(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) prompt.Input {
+	if in.ImageCount == 0 {
+		return in
+	}
+	why := checkTakesImages(spec, args)
+	if spec.Grant.Capped() {
+		why = errors.New("a tool cap leaves agy no tool to open one")
+	}
+	if why != nil {
+		notes.Warnf("the images are left out: %v", why)
+		in.ImageCount, in.ImagesLeftOut = 0, true
+	}
+	return in
 }
 
 // limitTime mends --print-timeout, or adds one of usual if that is not 0.

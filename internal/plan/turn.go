@@ -90,6 +90,7 @@ func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Pla
 	openClaw := spec.Env.Get("OPENCLAW_CLI") != ""
 	if openClaw {
 		s.UseOpenClawDefaults()
+		in = withoutUnusableImages(spec, in, args, notes)
 	}
 	if !spec.takes(settings.TimeoutStep) {
 		s.DefaultTimeout = 0

@@ -10,6 +10,7 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/openai"
 	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/policy"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/turn"
@@ -88,8 +89,11 @@ func planWatch(spec Spec, in prompt.Input, sent delivery, chosen conversation, a
 	}
 	w.Turn.ContextLimit = spec.Settings.ContextLimit
 	w.Dialect.Schema, w.Dialect.Model = w.Turn.Schema, w.Turn.Model
-	if w.Dialect.Name == "gemini" {
+	if w.Dialect.Name == "gemini" || w.Dialect.Name == "openclaw" {
 		w.Dialect.SignIn, _ = spec.SignIn()
+	}
+	if w.Dialect.Name == "openclaw" {
+		w.Dialect.OpenClaw = dialect.OpenClaw{Data: spec.home.Data, CapsFail: !policy.ProvenOrRenewable(spec.Env.StateDir(), spec.prober)}
 	}
 
 	var err error

@@ -95,6 +95,8 @@ func (spec Spec) workspaceMode() (mode, by string) {
 	switch {
 	case s.WorkspaceCode != "":
 		return s.WorkspaceCode, s.Named("workspace-code")
+	case spec.Grant.PrivateAgent && spec.avoidsCode():
+		return "avoid", "the tool cap"
 	case spec.Grant.PrivateAgent:
 		return "refuse", "the tool cap"
 	case spec.firmRestriction() != "":
@@ -164,9 +166,16 @@ func (spec Spec) inEmptyFolder(code workspace.Code, by string, notes *note.List)
 	return spec, nil
 }
 
+// avoidsCode reports whether workspace-code is avoid. That is the default for a capped
+// turn of OpenClaw's, which needs nothing of the workspace, and whose refusal nobody would see.
+func (spec Spec) avoidsCode() bool {
+	s := spec.Settings
+	return s.WorkspaceCode == "avoid" || (s.WorkspaceCode == "" && s.OnlyTools != nil && spec.Env.Get("OPENCLAW_CLI") != "")
+}
+
 // emptyFolder returns where agy starts if it must avoid the working directory, or "".
 func (spec Spec) emptyFolder() string {
-	if spec.Settings.WorkspaceCode != "avoid" {
+	if !spec.avoidsCode() {
 		return ""
 	}
 	return workspace.EmptyFolder(spec.Dir, spec.Env.StateDir(), spec.Env.CacheDir())

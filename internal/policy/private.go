@@ -93,6 +93,10 @@ func isolate(req Request, args *agy.Args, notes *note.List) error {
 	const why = "a tool cap starts a fresh agent with no other permission"
 	removeFlags(args, why, notes, "conversation", "continue", agy.SkipFlag)
 	kept := []string{"print", "model", "effort", "output-format", "print-timeout", "sandbox", "disable-slash-commands"}
+	// OpenClaw's plugin gives the cap itself, and beside it the folders that setup was given.
+	if req.CallerEnv.Get("OPENCLAW_CLI") != "" && req.Settings.Origin("only-tools").Source == settings.Flag {
+		kept = append(kept, "gemini_dir", "app_data_dir")
+	}
 	for _, f := range args.Flags {
 		if !slices.Contains(kept, f.Name) {
 			return fmt.Errorf("%.40s could get round a tool cap; remove it", f.Spelling())

@@ -46,6 +46,8 @@ type Input struct {
 	// Images returns the ImageCount pictures of --image.
 	Images     func() ([]Image, error)
 	ImageCount int
+	// ImagesLeftOut says that the message came with pictures which the model is not given.
+	ImagesLeftOut bool
 	// System, if not nil, returns the text of --system-file.
 	System func() (string, error)
 }

@@ -96,6 +96,9 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 		draft.AddFixed(frame.Images, imagesBody(out.Files))
 		notes.Change(fmt.Sprintf("name %d staged images in the prompt", out.Images), "agy takes images only as files to read")
 	}
+	if in.ImagesLeftOut {
+		draft.AddFixed(frame.Images, "The message below names or comes with images that you cannot see here. Say so if it matters.")
+	}
 
 	// agy knows a command only as the first word. Its flag for this would end plan mode.
 	if in.Literal && strings.HasPrefix(strings.TrimSpace(text.Comparable(draft.Message)), "/") {

@@ -56,7 +56,7 @@ func (s *Settings) declare() []Setting {
 
 	group = "Result and supervision"
 	add(SuperviseStep, "check", "", "off", "Judge the turn and exit by its verdict", &boolean{&s.Check})
-	add(SuperviseStep, "dialect", "NAME", "agy", "The output's format; any but agy implies --check", oneOf(&s.Dialect, "agy", "gemini", "openai").idleAt("agy"))
+	add(SuperviseStep, "dialect", "NAME", "agy", "The output's format; any but agy implies --check", oneOf(&s.Dialect, "agy", "gemini", "openai", "openclaw").idleAt("agy"))
 	add(TimeoutStep, "default-timeout", "TIME", "30m on an OpenClaw turn, else 0", "--print-timeout for a one-shot run that gives none", &duration{&s.DefaultTimeout})
 	add(SuperviseStep, "start-timeout", "TIME", "off", "Stop agy if the turn has not begun by then", &duration{&s.StartTimeout})
 	add(SuperviseStep, "idle-timeout", "TIME", "off", "Stop agy after this much silence with no tool running", &duration{&s.IdleTimeout})

@@ -58,7 +58,7 @@ func (h Host) Install(p Plugin) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Change{host: h, Plugin: "add", files: p.stale(h.PluginDir)}
+	c := &Change{host: h, Plugin: "add", files: stale(h.PluginDir, p.files())}
 	if len(c.files) == 0 {
 		c.Plugin = "none"
 	} else if installed.Exists {

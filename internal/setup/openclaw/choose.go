@@ -38,7 +38,7 @@ func (h Host) Choose(req Request, warnf func(format string, args ...any)) (Plugi
 	if req.AgyErr != nil {
 		warnf("turns will fail until agy is found: %v", req.AgyErr)
 	}
-	p := Plugin{Command: req.Self, Permissions: permissions, SignIn: req.SignIn, EnvMode: "google", ExactTools: policy.Proven(h.env.StateDir(), req.Agy)}
+	p := Plugin{Command: req.Self, Permissions: permissions, SignIn: req.SignIn, EnvMode: "google", ExactTools: policy.ProvenOrRenewable(h.env.StateDir(), req.Agy)}
 	if req.Settings.Env != "inherit" {
 		p.EnvMode = req.Settings.Env
 	}
@@ -54,15 +54,13 @@ func (h Host) Choose(req Request, warnf func(format string, args ...any)) (Plugi
 	if list.Source == "built-in" && req.AgyErr == nil && !req.Agy.Offline {
 		warnf("OpenClaw gets the built-in list of models, which may differ from your account's; run this again once agy is signed in: %s", list.Error)
 	}
-	for _, f := range list.Families {
-		p.Models = append(p.Models, Model{ID: f.ID, Name: cmp.Or(f.Label, f.ID), Thinks: len(f.Levels) > 0, Images: f.Images != nil && *f.Images})
-	}
+	p.Models = ListModels(list.Families, req.Settings.ContextLimit)
 	return p, nil
 }
 
 // choosePermissions returns the mode of a flag, else that of the installed plugin,
 // else the configured one. The plugin's flags outrank the config file, so they
-// must not be laxer unasked.
+// must not be laxer unasked. Nor must they be laxer than the provider that they replace.
 func (h Host) choosePermissions(req Request) (string, error) {
 	installed, err := h.Installed()
 	if err != nil {
@@ -76,7 +74,15 @@ func (h Host) choosePermissions(req Request) (string, error) {
 	if PermissionsMeaning(mode) == "" {
 		return "", fmt.Errorf("--permissions: there is no mode %q; use skip, sandbox, settings or read-only", mode)
 	}
-	return mode, nil
+	if flag != "" {
+		return mode, nil
+	}
+	doc, err := h.parseConfig()
+	if err != nil {
+		return "", err
+	}
+	old, err := oldPermissions(doc)
+	return stricter(mode, old), err
 }
 
 // ChooseSignIn returns the plugin's --sign-in: that of a flag, else that of the installed

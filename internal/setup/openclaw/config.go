@@ -82,7 +82,8 @@ func (h Host) additions(doc *json5.Doc) (edits []Edit) {
 	if key := entryKey + ".enabled"; !doc.Get(split(key)...).Is("true") {
 		edits = append(edits, Edit{"set", key, json.RawMessage("true")})
 	}
-	return edits
+	runtime, _ := runtimeEdits(doc)
+	return slices.Concat(edits, runtime, takeover(doc))
 }
 
 // removals undoes additions.
@@ -98,7 +99,7 @@ func (h Host) removals(doc *json5.Doc) (edits []Edit) {
 	if doc.Get(split(entryKey)...) != nil {
 		edits = append(edits, Edit{Op: "unset", Key: entryKey})
 	}
-	return edits
+	return append(edits, runtimeRemovals(doc)...)
 }
 
 func onlyAllowed(doc *json5.Doc) bool {
@@ -107,12 +108,14 @@ func onlyAllowed(doc *json5.Doc) bool {
 
 // included reports whether keys that setup changes may be in another file.
 func included(doc *json5.Doc) bool {
-	for _, key := range []string{pathsKey, allowKey, accessKey} {
-		path := split(key)
-		for n := range len(path) + 1 {
-			if doc.Get(path[:n]...).Get("$include") != nil {
-				return true
-			}
+	return includedAt(doc, pathsKey) || includedAt(doc, allowKey) || includedAt(doc, accessKey)
+}
+
+func includedAt(doc *json5.Doc, key string) bool {
+	path := split(key)
+	for n := range len(path) + 1 {
+		if doc.Get(path[:n]...).Get("$include") != nil {
+			return true
 		}
 	}
 	return false
@@ -152,14 +155,19 @@ func obstacles(doc *json5.Doc) (notes []string) {
 	if doc.Get(split(accessKey)...).Is("false") {
 		notes = append(notes, accessKey+" is false, so agy does not learn of turns that another provider answered")
 	}
-	const policy = "agents.defaults.modelPolicy.allow"
-	if allow := list(doc, policy); len(allow) > 0 && !slices.ContainsFunc(allow, isOurModel) {
+	const policy = policyKey + ".allow"
+	willAllow := takesOver(doc) && renaming(doc, policy) != nil
+	if allow := list(doc, policy); len(allow) > 0 && !slices.ContainsFunc(allow, isOurModel) && !willAllow {
 		notes = append(notes, fmt.Sprintf(`%s does not allow these models; add "%s/*" to it`, policy, Provider))
 	}
 	if doc.Get("agents", "defaults", "cliBackends") != nil {
 		notes = append(notes, "OpenClaw refuses a config that has agents.defaults.cliBackends; openclaw doctor --fix removes it")
 	}
-	return notes
+	if includedAt(doc, oldEntryKey+".config") {
+		notes = append(notes, "settings of "+oldID+" in an included file are not taken over; give its permissionMode as --permissions")
+	}
+	_, runtime := runtimeEdits(doc)
+	return slices.Concat(notes, runtime, leftOfOldProvider(doc))
 }
 
 // leftovers returns what removing the plugin leaves for the user to decide.

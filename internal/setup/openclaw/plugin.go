@@ -4,39 +4,42 @@ package openclaw
 
 import (
 	"bytes"
-	_ "embed" // For the plugin's code.
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/safefile"
 )
 
 const (
 	// ID is the plugin's name in OpenClaw's config.
 	ID = "agy-wrap"
-	// Provider is the part of a model's name before the slash. provider.mjs has it too.
+	// Provider is the part of a model's name before the slash. provider.mjs and
+	// manifest.json have it too.
 	Provider = "agy"
 
-	// format is the version of the plugin's folder. plugin.mjs has it too.
+	// format is the version of the plugin's folder. wrapper.mjs has it too.
 	format = 1
 
-	codeFile     = "index.mjs"
-	providerFile = "provider.mjs"
 	manifestFile = "openclaw.plugin.json"
 	settingsFile = "settings.json"
 
 	maxFileBytes = 16 << 20
 )
 
-//go:embed plugin.mjs
-var code string
+//go:embed plugin/*.mjs
+var code embed.FS
 
-//go:embed provider.mjs
-var providerCode string
+// fixedManifest is the part of the manifest that is the same for everyone.
+//
+//go:embed manifest.json
+var fixedManifest string
 
 // A Plugin is what one installation of the plugin is told.
 type Plugin struct {
@@ -51,13 +54,7 @@ type Plugin struct {
 	Confinement
 	// ExactTools says that --only-tools works with this agy.
 	ExactTools bool
-	Models     []Model
-}
-
-// A Model is a family of agy's.
-type Model struct {
-	ID, Name       string
-	Thinks, Images bool
+	Models     ModelList
 }
 
 // pluginSettings is the only way by which values reach the plugin's code.
@@ -66,44 +63,13 @@ type pluginSettings struct {
 	Command     string            `json:"command"`
 	Args        []string          `json:"args"`
 	TurnArgs    []string          `json:"turnArgs"`
+	ImageArgs   []string          `json:"imageArgs"`
+	ImageModel  string            `json:"imageModel"`
 	Env         map[string]string `json:"env"`
 	Permissions string            `json:"permissions"`
 	ExactTools  bool              `json:"exactTools"`
 	SignIn      string            `json:"signIn,omitempty"`
 	Confinement
-}
-
-type manifest struct {
-	ID            string          `json:"id"`
-	Name          string          `json:"name"`
-	Description   string          `json:"description"`
-	CLIBackends   []string        `json:"cliBackends"`
-	Providers     []string        `json:"providers"`
-	SyntheticAuth []string        `json:"syntheticAuthRefs"`
-	ProviderEntry string          `json:"providerCatalogEntry"`
-	Activation    json.RawMessage `json:"activation"`
-	ConfigSchema  json.RawMessage `json:"configSchema"`
-	ModelCatalog  struct {
-		Providers map[string]catalog `json:"providers"`
-		Discovery map[string]string  `json:"discovery"`
-	} `json:"modelCatalog"`
-}
-
-// A catalog must look like that of an HTTP service, or a gateway that has just
-// started does not know which models take images.
-type catalog struct {
-	BaseURL string       `json:"baseUrl"`
-	API     string       `json:"api"`
-	Models  []catalogRow `json:"models"`
-}
-
-type catalogRow struct {
-	ID        string   `json:"id"`
-	Name      string   `json:"name"`
-	Reasoning bool     `json:"reasoning"`
-	Input     []string `json:"input"`
-	Window    int      `json:"contextWindow"`
-	MaxTokens int      `json:"maxTokens"`
 }
 
 type file struct {
@@ -118,40 +84,43 @@ func (p Plugin) files() []file {
 	s := pluginSettings{
 		Format: format, Command: p.Command, Args: append([]string{}, p.Args...), Env: p.Env,
 		Permissions: p.Permissions, ExactTools: p.ExactTools, SignIn: p.SignIn, Confinement: p.Confinement,
-		TurnArgs: []string{
-			"-p", "-", "--env", p.EnvMode, "--permissions", p.Permissions,
+		TurnArgs: p.runArgs(p.Permissions,
 			// After any exit status but 0, OpenClaw would class a failure by words in the model's answer.
-			"--dialect", "gemini", "--check=false",
+			"--dialect", "openclaw", "--check=false",
 			// OpenClaw stops a resumed run after as little as 60 seconds of silence.
 			"--heartbeat", "20s",
-		},
+		),
+		// Anyone can send an image, and to look at one takes no permission.
+		ImageArgs:  p.runArgs(stricter(p.Permissions, "settings"), "--check", "--dialect", "agy", "--thinking", "low", "--disable-slash-commands"),
+		ImageModel: p.Models.firstEndingIn("-flash"),
 	}
-	s.TurnArgs = append(s.TurnArgs, p.confinementArgs()...)
+	return slices.Concat([]file{{settingsFile, indented(s)}}, codeFiles(), []file{{manifestFile, p.manifest(s.ImageModel)}})
+}
+
+// runArgs returns the arguments of a run whose prompt is on stdin.
+func (p Plugin) runArgs(permissions string, more ...string) []string {
+	args := slices.Concat([]string{"-p", "-", "--env", p.EnvMode, "--permissions", permissions}, more, p.confinementArgs())
 	if p.SignIn != "" {
-		s.TurnArgs = append(s.TurnArgs, "--sign-in", p.SignIn)
+		args = append(args, "--sign-in", p.SignIn)
 	}
-	ours := []string{Provider}
-	m := manifest{
-		ID: ID, Name: "Antigravity (agy-wrap)", Description: "Runs turns on agy, Google's Antigravity CLI",
-		CLIBackends: ours, Providers: ours, SyntheticAuth: ours, ProviderEntry: "./" + providerFile,
-		// Otherwise the command would exist only where the config names one of the models.
-		Activation:   json.RawMessage(`{"onStartup": true}`),
-		ConfigSchema: json.RawMessage(`{"type": "object", "additionalProperties": false}`),
+	return args
+}
+
+func codeFiles() (files []file) {
+	entries, _ := code.ReadDir("plugin") // Embedded files can always be read.
+	for _, entry := range entries {
+		data, _ := code.ReadFile("plugin/" + entry.Name())
+		files = append(files, file{entry.Name(), data})
 	}
-	m.ModelCatalog.Discovery = map[string]string{Provider: "static"}
-	var rows []catalogRow
-	for _, model := range p.Models {
-		// The sizes are required but bound nothing, since agy compacts by itself.
-		// The window is what OpenClaw assumes of a model that it does not know.
-		row := catalogRow{ID: model.ID, Name: model.Name, Reasoning: model.Thinks, Input: []string{"text"}, Window: 200_000, MaxTokens: 32_000}
-		if model.Images {
-			row.Input = append(row.Input, "image")
-		}
-		rows = append(rows, row)
-	}
-	// No request can be sent to this URL, should any part of OpenClaw try.
-	m.ModelCatalog.Providers = map[string]catalog{Provider: {"agy:cli", "openai-completions", rows}}
-	return []file{{settingsFile, indented(s)}, {providerFile, []byte(providerCode)}, {codeFile, []byte(code)}, {manifestFile, indented(m)}}
+	return files
+}
+
+func (p Plugin) manifest(imageModel string) []byte {
+	var m map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(fixedManifest), &m) // It is embedded, and tested.
+	m["modelCatalog"] = fmt.Appendf(nil, `{"discovery": {%q: "refreshable"}, "providers": {%[1]q: %s}}`, Provider, rawjson.Encode(p.Models))
+	m["mediaUnderstandingProviderMetadata"] = fmt.Appendf(nil, `{%q: {"capabilities": ["image"], "defaultModels": {"image": %s}}}`, Provider, quote(imageModel))
+	return indented(m)
 }
 
 func indented(v any) []byte {
@@ -164,8 +133,8 @@ func indented(v any) []byte {
 }
 
 // stale returns the files that dir lacks, or has otherwise.
-func (p Plugin) stale(dir string) (files []file) {
-	for _, f := range p.files() {
+func stale(dir string, wanted []file) (files []file) {
+	for _, f := range wanted {
 		if old, err := safefile.Read(filepath.Join(dir, f.name), maxFileBytes); err != nil || !bytes.Equal(old, f.data) {
 			files = append(files, f)
 		}
@@ -175,7 +144,10 @@ func (p Plugin) stale(dir string) (files []file) {
 
 // An Installed is what the plugin's folder says of an earlier setup.
 type Installed struct {
-	Exists      bool
+	Exists      bool `json:"-"`
+	Command     string
+	Env         map[string]string
+	ExactTools  bool
 	Permissions string
 	SignIn      string
 	Confinement
@@ -192,10 +164,8 @@ func (h Host) Installed() (Installed, error) {
 		return Installed{}, err
 	}
 	var s struct {
-		Format      int
-		Permissions string
-		SignIn      string
-		Confinement
+		Format int
+		Installed
 	}
 	err = json.Unmarshal(data, &s)
 	switch {
@@ -204,13 +174,14 @@ func (h Host) Installed() (Installed, error) {
 	case err != nil || s.Format != format || s.Permissions == "":
 		return Installed{}, fmt.Errorf("%s is damaged; delete it and run this again, with --permissions if you had chosen any", path)
 	}
-	return Installed{Exists: true, Permissions: s.Permissions, SignIn: s.SignIn, Confinement: s.Confinement}, nil
+	s.Exists = true
+	return s.Installed, nil
 }
 
 // removeFiles leaves the folder if someone has put other files in it.
 func removeFiles(dir string) error {
-	for _, name := range []string{manifestFile, codeFile, providerFile, settingsFile} {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, f := range slices.Concat([]file{{name: manifestFile}}, codeFiles(), []file{{name: settingsFile}}) {
+		if err := os.Remove(filepath.Join(dir, f.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Options choose a dialect.
 type Options struct {
-	// Name is agy, gemini or openai.
+	// Name is agy, gemini, openclaw or openai.
 	Name string
 	// Format is the output format that the caller asked agy for.
 	Format string
@@ -21,8 +21,9 @@ type Options struct {
 	// leave out what the model says on the way.
 	Schema bool
 	// Model is the one to name if agy names none.
-	Model  string
-	OpenAI OpenAI
+	Model    string
+	OpenAI   OpenAI
+	OpenClaw OpenClaw
 	// SignIn is the way for which gemini words a failure to sign in.
 	SignIn config.SignIn
 }
@@ -30,7 +31,7 @@ type Options struct {
 // StreamsText reports whether the model's text reaches the caller as it comes.
 func (o Options) StreamsText() bool {
 	switch o.Name {
-	case "gemini":
+	case "gemini", "openclaw":
 		return !o.Schema
 	case "openai":
 		return o.chunks() && !o.Schema
@@ -74,7 +75,9 @@ const unknownModel = "agy"
 func New(o Options, stdout, stderr *Writer) Dialect {
 	switch {
 	case o.Name == "gemini":
-		return &geminiDialect{out: stdout, schema: o.Schema, signIn: o.SignIn, model: cmp.Or(o.Model, unknownModel)}
+		return newGeminiDialect(o, stdout)
+	case o.Name == "openclaw":
+		return &openClawDialect{geminiDialect: newGeminiDialect(o, stdout), OpenClaw: o.OpenClaw, unread: -1}
 	case o.Name == "openai":
 		return newOpenAIDialect(o, stdout, stderr)
 	case o.Format == "stream-json":
@@ -83,6 +86,10 @@ func New(o Options, stdout, stderr *Writer) Dialect {
 		return agyJSON{stdout}
 	}
 	return &agyText{out: stdout}
+}
+
+func newGeminiDialect(o Options, stdout *Writer) *geminiDialect {
+	return &geminiDialect{out: stdout, schema: o.Schema, signIn: o.SignIn, model: cmp.Or(o.Model, unknownModel)}
 }
 
 // isNoise reports whether l is output that is no event. Half an event does not

@@ -71,6 +71,7 @@ type geminiEvent struct {
 	Output     string          `json:"output,omitempty"`
 	Error      *geminiError    `json:"error,omitempty"`
 	Stats      *geminiStats    `json:"stats,omitempty"`
+	Usage      *geminiTokens   `json:"usage,omitempty"`
 	Wrap       *turn.Wrap      `json:"wrap,omitempty"`
 }
 
@@ -261,6 +262,13 @@ func hostTool(step *agy.Step) (name string, parameters json.RawMessage) {
 }
 
 func (d *geminiDialect) Finish(o *turn.Outcome) {
+	d.endText(o)
+	d.write(d.result(o), nil)
+	d.geminiTurn = geminiTurn{}
+}
+
+// endText closes the open tools, and sends the rest of the answer.
+func (d *geminiDialect) endText(o *turn.Outcome) {
 	var refused, unfinished string
 	if o.Verdict == turn.Denied {
 		refused = "agy's permissions refused the tool"
@@ -272,12 +280,17 @@ func (d *geminiDialect) Finish(o *turn.Outcome) {
 	d.closeTools(agy.Active, unfinished)
 	d.hold(d.said.missing(o.Answer))
 	d.sendText()
+}
 
-	u := o.Usage
-	tokens := geminiTokens{
+func tokensOf(u agy.Usage) geminiTokens {
+	return geminiTokens{
 		Total: u.Input + u.CacheRead + u.Output, Prompt: u.Input + u.CacheRead, Output: u.Output,
 		Cached: u.CacheRead, Input: u.Input,
 	}
+}
+
+func (d *geminiDialect) result(o *turn.Outcome) geminiEvent {
+	tokens := tokensOf(o.Usage)
 	stats := &geminiStats{geminiTokens: tokens, ToolCalls: o.Tools, Models: map[string]geminiTokens{cmp.Or(o.Model, d.model): tokens}}
 	if !d.began.IsZero() {
 		stats.DurationMS = time.Since(d.began).Milliseconds()
@@ -289,8 +302,7 @@ func (d *geminiDialect) Finish(o *turn.Outcome) {
 	if o.Verdict != turn.OK {
 		e.Status, e.Error = "error", &geminiError{o.Verdict.String(), hostWording(wrap.Judgement, d.signIn)}
 	}
-	d.write(e, nil)
-	d.geminiTurn = geminiTurn{}
+	return e
 }
 
 // hostWording words a failure for hosts that class it by its text. agy's own

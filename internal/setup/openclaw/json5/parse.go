@@ -6,6 +6,7 @@ package json5
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -125,6 +126,39 @@ func (v *Value) Strings() (all []string) {
 		}
 	}
 	return all
+}
+
+// Keys returns the names in an object.
+func (v *Value) Keys() (names []string) {
+	if v != nil && v.kind == object {
+		for _, c := range v.children {
+			names = append(names, c.name)
+		}
+	}
+	return names
+}
+
+// Naming returns the dotted paths in v of the keys that start with prefix, or whose
+// strings do.
+func (v *Value) Naming(prefix string) (paths []string) {
+	if v == nil {
+		return nil
+	}
+	starts := func(s string) bool { return strings.HasPrefix(s, prefix) }
+	for i, c := range v.children {
+		name := c.name
+		if v.kind == array {
+			name = strconv.Itoa(i)
+		}
+		if starts(name) || slices.ContainsFunc(c.value.Strings(), starts) {
+			paths = append(paths, name)
+			continue
+		}
+		for _, below := range c.value.Naming(prefix) {
+			paths = append(paths, name+"."+below)
+		}
+	}
+	return paths
 }
 
 // A parser keeps its first error, and jumps to the end with it.

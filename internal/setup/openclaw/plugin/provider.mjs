@@ -4,5 +4,5 @@ export default {
   id: "agy",
   label: "Antigravity",
   auth: [],
-  resolveSyntheticAuth: () => ({ apiKey: "agy-signs-in-by-itself", source: "agy's own sign-in", mode: "oauth" }),
+  resolveSyntheticAuth: () => ({ apiKey: "agy-signs-in-by-itself", source: "agy's own sign-in", mode: /** @type {const} */ ("oauth") }),
 };
