@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"iter"
 	"math"
+	"slices"
 )
 
 // A Conversation is the open database of one conversation. It may not show
@@ -109,6 +110,24 @@ func (c *Conversation) Recent() iter.Seq2[Item, error] {
 			}
 		}
 	}
+}
+
+// Thinking returns the model's finished thinking from the step first on, oldest first.
+// Its cost does not grow with what came before that step.
+func (c *Conversation) Thinking(first int) (thoughts []Item, err error) {
+	for r, err := range c.newestFirst(c.db.selected(messagesBackward())) {
+		if err != nil {
+			return nil, err
+		}
+		if int(r.int(0)) < first {
+			break
+		}
+		if text := thinking(r.message(3)); r.int(1) == typePlanner && !running(r.int(2)) && text != "" {
+			thoughts = append(thoughts, Item{Index: int(r.int(0)), Role: RoleThinking, Text: text})
+		}
+	}
+	slices.Reverse(thoughts)
+	return thoughts, nil
 }
 
 // History is [Conversation.Recent] that goes on past compactions, to the start

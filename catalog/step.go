@@ -118,7 +118,7 @@ func decodeStep(index, typ, status int64, payload message) step {
 		s.role, s.text = RoleUser, prompt(payload)
 		s.lacking = s.lacking && s.text == ""
 	case typePlanner:
-		s.role, s.text, s.thinking = RoleAssistant, answer(payload), cmp.Or(payload.text(20, 3), payload.text(20, 16))
+		s.role, s.text, s.thinking = RoleAssistant, answer(payload), thinking(payload)
 		s.problem = errorText(payload.at(31))
 		for c := range payload.at(20).each(7) {
 			s.calls = append(s.calls, decodeCall(c))
@@ -235,6 +235,8 @@ func prompt(payload message) string {
 	}
 	return cmp.Or(parts.String(), input.text(1))
 }
+
+func thinking(payload message) string { return cmp.Or(payload.text(20, 3), payload.text(20, 16)) }
 
 func answer(payload message) string {
 	if text := payload.text(20, 1); text != "" {

@@ -160,10 +160,14 @@ type Opening struct {
 
 // Open returns the opening for the conversation q.ID, with one of models.
 func (q Query) Open(ctx context.Context, c catalog.Catalog, models ModelList) (Opening, error) {
-	id, err := c.Resolve(ctx, q.ID)
+	t, err := q.transcript(ctx, c)
 	if err != nil {
 		return Opening{}, err
 	}
-	status, err := c.Status(id)
-	return Opening{ID: id, Name: status.Title, Model: models.familyOf(status.Model)}, err
+	var model string
+	if db, err := catalog.Open(c.Root, t.ID); err == nil {
+		model, _ = db.Model() // Without it, the suggested model serves.
+		_ = db.Close()
+	}
+	return Opening{ID: t.ID, Name: t.Title, Model: models.familyOf(model)}, nil
 }

@@ -68,7 +68,8 @@ func TestOpenClawClassesFailures(t *testing.T) {
 		{verdict: "model", class: "model_not_found", script: "fail with invalid model selection"},
 		{verdict: "transient", class: "overloaded", script: misleading + "fail overload"},
 		{verdict: "timeout", class: "timeout", script: misleading + "hang", args: []string{"--default-timeout", "1s"}},
-		{verdict: "denied", class: "unknown", script: misleading + `tool write_file {"TargetFile":"/rate limit.txt","CodeContent":"401"}`, knob: "AGYSIM_VERSION=1.4.3"},
+		// A reply that tells of the refusal, so that no fallback model does what was refused.
+		{verdict: "denied", class: "success", script: misleading + `tool write_file {"TargetFile":"/rate limit.txt","CodeContent":"401"}`, knob: "AGYSIM_VERSION=1.4.3"},
 		{verdict: "empty", class: "unknown", script: "empty"},
 		{verdict: "incomplete", class: "unknown", script: misleading + "background-killed"},
 		{verdict: "incomplete", class: "unknown", script: misleading + "exit 0"},

@@ -59,6 +59,7 @@ type claw struct {
 	pkg, config string
 	inside      func(func())
 	telegram    *telegram
+	other       otherProvider
 	client      *http.Client
 	url         string
 	// ended is closed when the gateway has.
@@ -142,7 +143,7 @@ func (c *claw) configure(t *testing.T) string {
     slots: { memory: 'none' },
   },
 }
-`, filepath.Join(c.Temp, "openclaw.log"), port, gatewayToken, c.serve(t, http.HandlerFunc(otherProvider))+"/v1", ownerID, c.serve(t, c.telegram))
+`, filepath.Join(c.Temp, "openclaw.log"), port, gatewayToken, c.serve(t, &c.other)+"/v1", ownerID, c.serve(t, c.telegram))
 	c.write(t, c.config, config)
 	return config
 }

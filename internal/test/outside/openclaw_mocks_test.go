@@ -164,8 +164,22 @@ func (g *telegram) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 const otherAnswer = "The other provider says tangerine."
 
 // otherProvider streams one chat completion, whatever it is asked.
-func otherProvider(w http.ResponseWriter, r *http.Request) {
-	_, _ = io.Copy(io.Discard, r.Body)
+type otherProvider struct {
+	mu       sync.Mutex
+	requests strings.Builder
+}
+
+// asked returns the bodies of all requests.
+func (p *otherProvider) asked() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.requests.String()
+}
+
+func (p *otherProvider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	_, _ = io.Copy(&p.requests, r.Body)
+	p.mu.Unlock()
 	w.Header().Set("Content-Type", "text/event-stream")
 	const chunk = `data: {"id":"1","object":"chat.completion.chunk","model":"plain","choices":[{"index":0,%s}]}` + "\n\n"
 	_, _ = fmt.Fprintf(w, chunk+chunk+"data: [DONE]\n\n",

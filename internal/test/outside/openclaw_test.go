@@ -82,6 +82,15 @@ func TestOpenClawConfigCommand(t *testing.T) {
 		t.Errorf("setup: %+v, with the backup %q", r, backup)
 	}
 	contains(t, c.run(t, "node", c.openclaw(), "models", "list", "--provider", "agy"), "agy/gemini-3.1-pro", "text+image")
+	var written struct {
+		Agents struct {
+			Defaults struct{ ModelPolicy *struct{ Allow []string } }
+		}
+	}
+	now, _ := os.ReadFile(c.config)
+	if err := json.Unmarshal(now, &written); err != nil || written.Agents.Defaults.ModelPolicy == nil || written.Agents.Defaults.ModelPolicy.Allow != nil {
+		t.Errorf("all models should stay allowed:\n%s", now)
+	}
 	if r := c.setup(t); r.Action != "none" || r.Method != "none" {
 		t.Errorf("a repeated setup: %+v", r)
 	}
@@ -89,6 +98,25 @@ func TestOpenClawConfigCommand(t *testing.T) {
 	if now, _ := os.ReadFile(c.config); r.Method != "openclaw" || !reflect.DeepEqual(plugins(now), plugins([]byte(config))) {
 		t.Errorf("--remove (%+v) left\n%s", r, now)
 	}
+}
+
+// TestOpenClawOwnCommands covers what OpenClaw's command line asks of the plugin.
+func TestOpenClawOwnCommands(t *testing.T) {
+	c := newClaw(t)
+	c.write(t, c.config, strings.Replace(c.configure(t), "agy/gemini-3.1-pro", "other/plain", 1))
+	c.setup(t)
+
+	// Setup offers the live check on a terminal, and the wizard wants one.
+	contains(t, c.run(t, "sh", "-c", `echo y | script -qec "$0 setup openclaw" /dev/null`, c.Wrapper), "[y/N]", "runs again by itself")
+	c.run(t, "script", "-qec", "openclaw models auth login --provider agy --set-default", os.DevNull)
+	config, _ := os.ReadFile(c.config)
+	contains(t, string(config), `"primary": "agy/gemini-3.1-pro"`)
+	lacks(t, c.run(t, "node", c.openclaw(), "doctor", "--non-interactive"), "Unknown model", "No API key")
+
+	models := filepath.Join(c.Temp, "models.tsv")
+	c.write(t, models, "gemini-9-nova-low\tGemini 9 Nova (Low)\n")
+	c.Env = c.Env.With("AGYSIM_MODELS", models).With("XDG_CACHE_HOME", filepath.Join(c.Temp, "new-cache"))
+	contains(t, c.run(t, "node", c.openclaw(), "models", "list", "--provider", "agy", "--refresh"), "agy/gemini-9-nova")
 }
 
 type setupReport struct {

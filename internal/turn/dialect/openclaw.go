@@ -62,16 +62,8 @@ func (d *openClawDialect) sendThinking() {
 		return // The answer does not depend on it.
 	}
 	defer c.Close()
-	var thoughts []catalog.Item
-	for item, err := range c.Recent() {
-		if err != nil || item.Index < d.unread {
-			break
-		}
-		if item.Role == catalog.RoleThinking && !item.Running {
-			thoughts = append(thoughts, item)
-		}
-	}
-	for _, item := range slices.Backward(thoughts) {
+	thoughts, _ := c.Thinking(d.unread) // Likewise.
+	for _, item := range thoughts {
 		d.unread = item.Index + 1
 		if d.toolsHaveRoom() {
 			// OpenClaw takes this event of Claude's in either dialect.
