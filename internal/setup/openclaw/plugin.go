@@ -91,7 +91,7 @@ func (p Plugin) files() []file {
 			"--heartbeat", "20s",
 		),
 		// Anyone can send an image, and to look at one takes no permission.
-		ImageArgs:  p.runArgs(stricter(p.Permissions, "settings"), "--check", "--dialect", "agy", "--thinking", "low", "--disable-slash-commands"),
+		ImageArgs:  p.runArgs(stricter(p.Permissions, "settings"), "--check", "--ephemeral", "--dialect", "agy", "--thinking", "low", "--disable-slash-commands"),
 		ImageModel: p.Models.firstEndingIn("-flash"),
 	}
 	return slices.Concat([]file{{settingsFile, indented(s)}}, codeFiles(), []file{{manifestFile, p.manifest(s.ImageModel)}})

@@ -31,7 +31,8 @@ func (c *claw) withOldProvider(t *testing.T) {
 	c.write(t, filepath.Join(dir, "openclaw.plugin.json"),
 		`{"id": "google-antigravity-cli", "cliBackends": ["google-antigravity-cli"], "activation": {"onStartup": true}, "configSchema": {"type": "object"}}`)
 	c.write(t, c.config, strings.NewReplacer(
-		"primary: 'agy/gemini-3.1-pro' },", "primary: 'google-antigravity-cli/gemini-3.1-pro' }, imageModel: 'google-antigravity-cli/gemini-3.7-flash',",
+		"primary: 'agy/gemini-3.1-pro' },", "primary: 'google-antigravity-cli/gemini-3.1-pro' },",
+		"  session: {", "  tools: { media: { models: [{ provider: 'agy', model: 'gemini-3.7-flash', capabilities: ['image'] }] } },\n  session: {",
 		"allow: ['telegram'],", fmt.Sprintf(`allow: ['telegram', 'google-antigravity-cli'], load: { paths: [%q] },
     entries: { 'google-antigravity-cli': { enabled: true, config: { permissionMode: 'sandbox', printTimeout: '7m0s' } } },`, dir),
 	).Replace(c.configure(t)))
@@ -163,6 +164,7 @@ func (c *claw) testSideQuestion(t *testing.T) {
 	contains(t, c.inGroup(t, group, "/btw an aside"), "You said:")
 	aside := c.turnWith(t, "an aside")
 	contains(t, aside.Prompt, "the main thread")
+	lacks(t, c.run(t, c.Wrapper, "sessions", "list", "--limit=0"), aside.Conversation)
 	c.inGroup(t, group, "back to the thread")
 	if next := c.turnWith(t, "back to the thread").Conversation; aside.Conversation == chat || next != chat {
 		t.Errorf("the chat was in %s, the aside in %s, and the next turn in %s", chat, aside.Conversation, next)

@@ -15,7 +15,7 @@ function executionArgs(ctx, { printTimeout, exposeOpenClawTools, maxResumeDbByte
   if (printTimeout || seconds !== undefined) args.push(`--default-timeout=${printTimeout || `${seconds}s`}`);
   if (exposeOpenClawTools === false) args.push("--mcp-mode=off");
   if (maxResumeDbBytes !== undefined) args.push(`--max-resume-bytes=${maxResumeDbBytes || 0}`);
-  if (ctx.executionMode === "side-question") return [...args, "--only-tools="];
+  if (ctx.executionMode === "side-question") return [...args, "--only-tools=", "--ephemeral"];
   if (ctx.toolAvailability?.native.length) throw new Error("agy-wrap can turn agy's own tools off, but cannot choose among them");
   if (ctx.toolAvailability) args.push(`--only-tools=${exposeOpenClawTools === false ? "" : ctx.toolAvailability.openClaw.join(",")}`);
   return args;
