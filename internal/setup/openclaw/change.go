@@ -165,14 +165,7 @@ func (c *Change) editConfig() error {
 		return fmt.Errorf("cannot back up %s, so it was left as it is: %w", h.Config, err)
 	}
 	if c.Method == ByCommand {
-		p, err := patch(c.after, c.Edits)
-		if err == nil {
-			err = h.unchangedSince(h.Config, c.before)
-		}
-		if err != nil {
-			return err
-		}
-		return h.config(p, "patch", "--stdin")
+		return c.patchConfig()
 	}
 	if err := h.replace(c.before, c.after.Bytes()); err != nil {
 		return err
@@ -189,6 +182,30 @@ func (c *Change) editConfig() error {
 		return fmt.Errorf("%w\nthe edit could not be undone (%w); the old config is %s", err, undo, c.Backup)
 	}
 	return fmt.Errorf("%w\n%s is as it was before", err, h.Config)
+}
+
+// patchConfig has OpenClaw make the edits. It refuses a patch that halves the config, as
+// a removal from a small one would, so that goes in two steps.
+func (c *Change) patchConfig() error {
+	h := c.host
+	if err := h.unchangedSince(h.Config, c.before); err != nil {
+		return err
+	}
+	steps := [][]Edit{c.Edits}
+	at := slices.IndexFunc(c.Edits, func(e Edit) bool { return e.Key == runtimeKey })
+	if c.removing && at > 0 {
+		steps = [][]Edit{c.Edits[:at], c.Edits[at:]}
+	}
+	for _, edits := range steps {
+		p, err := patch(c.after, edits)
+		if err != nil {
+			return err
+		}
+		if err := h.config(p, "patch", "--stdin"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h Host) unchangedSince(path string, data []byte) error {
