@@ -26,7 +26,7 @@ type setupOpenClawCmd struct {
 	Confine     *string    `placeholder:"MODE" help:"Have the kernel limit where agy can write: read-only, workspace or off. A later run keeps the choice."`
 	Writable    []string   `placeholder:"PATH" sep:"none" help:"One more file or folder that a confined agy can write. Repeatable."`
 	Way         signInFlag `embed:""`
-	Live        *bool      `negatable:"" help:"Run the live check, which reminders and subagents need, now and after each update of agy. It spends two turns."`
+	Live        *bool      `help:"Run the live check, which reminders and subagents need, now and after each update of agy. It spends two turns. =false ends the renewal."`
 	Remove      bool       `help:"Take the plugin out again."`
 	JSON        bool       `name:"json" help:"Print JSON."`
 }
