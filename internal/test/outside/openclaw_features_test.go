@@ -142,16 +142,15 @@ func (c *claw) testSubagent(t *testing.T) {
 }
 
 func (c *claw) testStatus(t *testing.T) {
-	const group = -5003
-	c.inGroup(t, group, "sim: "+strings.Repeat(`tool list_dir {"DirectoryPath":"."}; `, 8)+"say Done.")
-	own := c.inGroup(t, group, "/antigravity status")
-	status := c.inGroup(t, group, "/status")
-	shown, stored := regexp.MustCompile(`([\d.]+)k/256k`).FindStringSubmatch(status), regexp.MustCompile(`Context\s+([\d,]+)`).FindStringSubmatch(own)
+	c.ask(t, "status", "", "Measure this:\nsim: "+strings.Repeat(`tool list_dir {"DirectoryPath":"."}; `, 8)+"say Done.")
+	own := c.run(t, c.Wrapper, "sessions", "status", "--json", c.turnWith(t, "Measure this").Conversation)
+	status := c.webChat(t, "status", "/status")
+	shown, stored := regexp.MustCompile(`([\d.]+)k/256k`).FindStringSubmatch(status), regexp.MustCompile(`"context_tokens": (\d+)`).FindStringSubmatch(own)
 	if shown == nil || stored == nil {
 		t.Fatalf("there is no size of the context in\n%s\nor in\n%s", status, own)
 	}
 	var thousands, tokens float64
-	_, err := fmt.Sscan(shown[1]+" "+strings.ReplaceAll(stored[1], ",", ""), &thousands, &tokens)
+	_, err := fmt.Sscan(shown[1]+" "+stored[1], &thousands, &tokens)
 	if off := thousands*1000 - tokens; err != nil || off < -1000 || off > 1000 {
 		t.Errorf("OpenClaw shows %s, but agy's context has %s tokens (%v)", shown[0], stored[1], err)
 	}
@@ -263,8 +262,8 @@ func (c *claw) testPastedCode(t *testing.T) {
 	for i := range 100 {
 		fmt.Fprintf(&code, "if step == %03d:\n    go(%03d)\n", i, i)
 	}
-	for _, message := range []string{"before the code", "/model other/plain", code.String(), "/model agy/gemini-3.1-pro", "after the code"} {
-		c.inGroup(t, group, message)
+	for _, message := range []string{"before the code", "/model other/plain", code.String(), "/model agy/gemini-3.7-flash", "after the code"} {
+		t.Logf("%.200s", c.inGroup(t, group, message))
 	}
 	contains(t, c.turnWith(t, "after the code").Prompt, strings.TrimSpace(code.String()))
 }
