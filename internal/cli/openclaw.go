@@ -53,6 +53,9 @@ func (a *app) pluginAnswer(ctx context.Context, verb string) (any, error) {
 			return nil, err
 		}
 		return q.Open(ctx, conversations, models)
+	case "models":
+		models, _, err := a.pluginModels(false)
+		return models, err
 	case "sign-in":
 		return a.pluginSignIn()
 	}

@@ -118,8 +118,8 @@ func codeFiles() (files []file) {
 func (p Plugin) manifest(imageModel string) []byte {
 	var m map[string]json.RawMessage
 	_ = json.Unmarshal([]byte(fixedManifest), &m) // It is embedded, and tested.
-	// Were it "refreshable", OpenClaw would list no model until it is told to refresh.
-	m["modelCatalog"] = fmt.Appendf(nil, `{"discovery": {%q: "static"}, "providers": {%[1]q: %s}}`, Provider, rawjson.Encode(p.Models))
+	// Were it "static", /model would find no runtime for these models.
+	m["modelCatalog"] = fmt.Appendf(nil, `{"discovery": {%q: "refreshable"}, "providers": {%[1]q: %s}}`, Provider, rawjson.Encode(p.Models))
 	m["mediaUnderstandingProviderMetadata"] = fmt.Appendf(nil, `{%q: {"capabilities": ["image"], "defaultModels": {"image": %s}}}`, Provider, quote(imageModel))
 	return indented(m)
 }

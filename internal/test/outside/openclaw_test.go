@@ -81,7 +81,7 @@ func TestOpenClawConfigCommand(t *testing.T) {
 	if backup, _ := os.ReadFile(r.Backup); r.Method != "openclaw" || string(backup) != config {
 		t.Errorf("setup: %+v, with the backup %q", r, backup)
 	}
-	contains(t, c.run(t, "node", c.openclaw(), "models", "list", "--provider", "agy"), "agy/gemini-3.1-pro", "text+image")
+	contains(t, c.run(t, "node", c.openclaw(), "models", "list", "--provider", "agy", "--refresh"), "agy/gemini-3.1-pro", "text+image")
 	var written struct {
 		Agents struct {
 			Defaults struct{ ModelPolicy *struct{ Allow []string } }
@@ -112,6 +112,10 @@ func TestOpenClawOwnCommands(t *testing.T) {
 	config, _ := os.ReadFile(c.config)
 	contains(t, string(config), `"primary": "agy/gemini-3.1-pro"`)
 
+	models := filepath.Join(c.Temp, "models.tsv")
+	c.write(t, models, "gemini-9-nova-low\tGemini 9 Nova (Low)\n")
+	c.Env = c.Env.With("AGYSIM_MODELS", models).With("XDG_CACHE_HOME", filepath.Join(c.Temp, "new-cache"))
+	contains(t, c.run(t, "node", c.openclaw(), "models", "list", "--provider", "agy", "--refresh"), "agy/gemini-9-nova")
 	lacks(t, c.run(t, "node", c.openclaw(), "doctor", "--non-interactive"), "Unknown model", "No API key")
 }
 

@@ -1,4 +1,4 @@
-// The provider, with its entry in the sign-in wizard. The manifest lists its models.
+// The live list of models, and the entry in the sign-in wizard.
 import provider from "./provider.mjs";
 
 const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -11,6 +11,7 @@ export function registerModels(api, wrapper) {
   api.registerProvider({
     ...provider,
     auth: [{ id: "agy", label: "agy's own sign-in", kind: "custom", run: async () => ({ profiles: [], ...(await wrapper.ask("sign-in")) }) }],
+    catalog: { order: "simple", run: async () => ({ provider: await wrapper.ask("models") }) },
     // For a name that no list has, such as an alias. The binary judges it when a turn comes.
     resolveDynamicModel: ({ modelId }) => ({
       id: modelId, name: modelId, provider: provider.id, api: "openai-completions", baseUrl: "agy:cli",

@@ -35,7 +35,7 @@ export class Wrapper {
 
   /**
    * ask puts a question that the binary answers in OpenClaw's own shapes.
-   * @param {"list" | "read" | "open" | "sign-in"} verb
+   * @param {"list" | "read" | "open" | "models" | "sign-in"} verb
    * @param {{id?: string, search?: string, limit?: number, cursor?: string}} [query]
    */
   async ask(verb, query = {}) {
