@@ -164,10 +164,10 @@ func (b *bench) longStream(binaries testkit.Binaries) error {
 	extra := strings.Count(wrapped.Recorded("turns.jsonl"), "\n") - streamTurns
 	wentThroughAll := rollovers > 0 && extra > 1 && strings.HasPrefix(wrapped.last.Wrap.Model, "claude")
 	b.Row("long stream, turns answered once", fmt.Sprint(right), fmt.Sprintf("%d failed attempts, %d rollovers", extra, rollovers),
-		fmt.Sprint(wrapped.inits, " init"), fmt.Sprint("all ", streamTurns), right == streamTurns && wrapped.inits == 1 && wentThroughAll)
+		fmt.Sprint(wrapped.inits, " init"), fmt.Sprint("all ", streamTurns), right == streamTurns && wrapped.inits == 1 && wentThroughAll && direct.right == streamTurns)
 	ours, theirs := Median(wrapped.times), Median(direct.times)
-	b.Row("long stream, a turn", Milliseconds(ours), "direct "+Milliseconds(theirs), Milliseconds(ours-theirs)+" added", "under 2 ms",
-		ours-theirs < 2*time.Millisecond && direct.right == streamTurns)
+	b.Goal("long stream, a turn", Milliseconds(ours), "direct "+Milliseconds(theirs), Milliseconds(ours-theirs)+" added", "under 2 ms",
+		ours-theirs < 2*time.Millisecond)
 	early, late := slices.Max(sizes[:len(sizes)/4]), slices.Max(sizes)
 	b.Row("long stream, highest RSS", megabytes(late), "first 100 turns "+megabytes(early),
 		fmt.Sprintf("%.2fx the memory", late/early), "at most 1.25x", late <= 1.25*early)

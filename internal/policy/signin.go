@@ -110,14 +110,14 @@ func chooseSignIn(req Request, g Grant, notes *note.List) (Grant, error) {
 func signInEnv(s *settings.Settings, env environ.Env, agySettings *config.Reader) environ.Env {
 	switch config.SignIn(s.SignIn) {
 	case config.Key:
-		return env.Without(config.GatewayVariable, config.CloudVariable)
+		return env.Without(config.GatewayVariable, config.GatewayKeyVariable, config.CloudVariable)
 	case config.Cloud:
 		// Should agy keep to a saved key in spite of --settings, it must fail rather than spend.
 		saved, _ := agySettings.Saved()
 		if saved.UsesAPIKey() {
 			env = env.Without(config.KeyVariable)
 		}
-		return env.Without(config.GatewayVariable).With(config.CloudVariable, "true")
+		return env.Without(config.GatewayVariable, config.GatewayKeyVariable).With(config.CloudVariable, "true")
 	default:
 		return env
 	}

@@ -28,8 +28,9 @@ const (
 func (p *process) phase() phase {
 	finished := p.inputEnded || (!p.Stream && (p.result != nil || p.turns > 0))
 	// A wait for background tasks is over at the next step, or at a result well after it.
+	// stderr may be read later than that step, but an agy within a response is not idle.
 	since := p.stderr.facts().waitingSince
-	inBackground := since.After(p.stepAt) && (!finished || p.resultAt.Sub(since) < time.Second)
+	inBackground := since.After(p.stepAt) && p.steps.at != inResponse && (!finished || p.resultAt.Sub(since) < time.Second)
 	betweenTurns := p.Stream && !finished && !p.owesResult() && p.conversation != ""
 	switch {
 	case inBackground || betweenTurns:

@@ -23,6 +23,7 @@ const (
 	CloudVariable       = "AGY_ADC_AUTH"
 	CredentialsVariable = "GOOGLE_APPLICATION_CREDENTIALS"
 	GatewayVariable     = "AGY_LLM_GATEWAY_URL"
+	GatewayKeyVariable  = "AGY_LLM_GATEWAY_API_KEY"
 )
 
 // Describe names the way for a sentence.

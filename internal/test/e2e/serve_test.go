@@ -296,7 +296,7 @@ func TestServeAppliesRestrictions(t *testing.T) {
 		t.Errorf("%+v with\n%s", got, env)
 	}
 
-	host = startServe(t, h, "--permissions", "read-only", "--deny", "read_url(example.org)", "serve", "--enable", "read_url")
+	host = startServe(t, h, "--permissions", "read-only", "serve", "--deny", "read_url(example.org)", "--enable", "read_url")
 	host.call("read_url", serveArgs{"url": "https://example.com/"})
 	host.refuses("read_url", serveArgs{"url": "https://example.org/"}, "deny rule")
 
@@ -375,7 +375,6 @@ func TestServeRefusesToStart(t *testing.T) {
 	h := testkit.User(t)
 	for _, args := range [][]string{
 		{"serve", "--enable", "asc"}, {"--session", "s", "serve"}, {"-c", "serve"}, {"--dry-run", "serve"}, {"--env", "secret", "serve"},
-		{"serve", "--permissions", "read-only"},
 	} {
 		h.Must(t, 2, "", args...)
 	}

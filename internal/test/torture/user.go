@@ -96,7 +96,7 @@ func exists(path string) bool {
 // stubScript is an agy that needs no disk and no database, for faults that
 // would stop the fake agy before the wrapper's part could be judged.
 const stubScript = `#!/bin/sh
-case $1 in --version) echo 1.2.1; exit;; models) exit 1;; esac
+case $1 in --version) echo 1.2.1; exit;; --help) echo --settings; exit;; models) exit 1;; esac
 printf '%s\n' started "$@" >&4
 case $* in *--input-format*) cat >&4;; esac
 id='"conversation_id":"00000000-0000-4000-8000-000000000001"'
