@@ -149,7 +149,7 @@ func TestHasAnchorAgreesWithItsSlowForm(t *testing.T) {
 
 func TestHeadline(t *testing.T) {
 	full := strings.Repeat("é", 78) + " x"
-	for message, want := range map[string]string{" a\n\tb ": "a b", full: full, full + " y z": strings.Repeat("é", 78) + "…"} {
+	for message, want := range map[string]string{"\ta \n\tb\n": "a b", full: full, full + " y z": strings.Repeat("é", 78) + "…"} {
 		equal(t, headline(message), want)
 	}
 }
