@@ -34,7 +34,8 @@ func whileHeld(held func(error) bool, try func() error) error {
 	}
 	for deadline := time.Now().Add(heldWait); time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
-		if err = try(); !held(err) {
+		err = try()
+		if !held(err) {
 			return err
 		}
 	}

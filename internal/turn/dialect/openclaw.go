@@ -87,7 +87,8 @@ func (d *openClawDialect) Finish(o *turn.Outcome) {
 	if d.lastCall != (agy.Usage{}) {
 		e.Usage = new(tokensOf(d.lastCall))
 	}
-	switch wait := time.Duration(o.RetryAfterSeconds) * time.Second; {
+	wait := time.Duration(o.RetryAfterSeconds) * time.Second
+	switch {
 	case o.Verdict == turn.Denied:
 		// A failure would be tried again on the fallback model, which those permissions do not bind.
 		e.Status, e.Error = "success", nil
