@@ -136,18 +136,10 @@ func (m *composed) attach(path string, input io.Reader) error {
 
 // fenced returns content under its name, in a fence that nothing in it can close.
 func fenced(name, content string) string {
-	longest, run := 2, 0
-	for _, c := range []byte(content) {
-		run++
-		if c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
 	if content != "" && !strings.HasSuffix(content, "\n") {
 		content += "\n"
 	}
-	fence := strings.Repeat("`", longest+1)
+	fence := text.Fence(content)
 	return fmt.Sprintf("File %q:\n%s\n%s%[2]s", name, fence, content)
 }
 

@@ -51,15 +51,7 @@ func plain(s string) string { return text.Harmless(strings.TrimRight(text.Unix(s
 
 // fenced returns s as a code block whose fence is longer than any within it.
 func fenced(language, s string) string {
-	longest, run := 2, 0
-	for _, c := range []byte(s) {
-		run++
-		if c != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := text.Fence(s)
 	return fence + language + "\n" + plain(s) + "\n" + fence + "\n"
 }
 
