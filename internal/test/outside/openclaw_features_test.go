@@ -65,8 +65,10 @@ func TestOpenClawFeatures(t *testing.T) {
 
 	t.Run("gateway", func(t *testing.T) {
 		c.start(t)
+		// Alone, since OpenClaw drops a delivery while one of its commands holds its state.
+		t.Run("reminder", c.testReminder)
 		for name, test := range map[string]func(*testing.T){
-			"migration": c.testMigration, "reminder": c.testReminder, "subagent": c.testSubagent, "status": c.testStatus,
+			"migration": c.testMigration, "subagent": c.testSubagent, "status": c.testStatus,
 			"btw": c.testSideQuestion, "compact": c.testCompact, "sidebar": c.testSidebar, "description": c.testDescription,
 			"owner's tools": c.testOwnersTools, "refusal and quota": c.testRefusalAndQuota, "try again": c.testTryAgain,
 			"pasted code": c.testPastedCode, "thinking": c.testThinking, "job with commands": c.testJobWithCommands,
@@ -129,7 +131,7 @@ func (c *claw) testMigration(t *testing.T) {
 func (c *claw) testReminder(t *testing.T) {
 	const group = -5001
 	job := fmt.Sprintf(`{"action": "add", "job": {"name": "plants", "schedule": {"kind": "at", "at": %q}, "sessionTarget": "isolated",
-"payload": {"kind": "agentTurn", "message": "Answer:\nsim: say Water the plants."}, "delivery": {"mode": "announce"}}}`, time.Now().Add(45*time.Second).UTC().Format(time.RFC3339))
+"payload": {"kind": "agentTurn", "message": "Answer:\nsim: say Water the plants."}, "delivery": {"mode": "announce"}}}`, time.Now().Add(30*time.Second).UTC().Format(time.RFC3339))
 	lacks(t, c.inGroup(t, group, toolCall("automations", strings.ReplaceAll(job, "\n", " "))), "[agy-wrap]")
 	c.awaitReply(t, group, 1, "Water the plants.")
 }
