@@ -45,7 +45,7 @@ func TestScript(t *testing.T) {
 			return launch.CheckConfinement() == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "envfile": envfile, "argv": argv, "chomp": chomp, "fill": fill,
+			"status": status, "envfile": envfile, "argv": argv, "chomp": chomp, "fill": fill, "install": install,
 		},
 	})
 }
@@ -91,6 +91,12 @@ func chomp(ts *testscript.TestScript, neg bool, args []string) {
 	for _, name := range args {
 		ts.Check(os.WriteFile(ts.MkAbs(name), []byte(strings.TrimSuffix(ts.ReadFile(name), "\n")), 0o600))
 	}
+}
+
+// install FROM TO copies a program.
+func install(ts *testscript.TestScript, neg bool, args []string) {
+	need(ts, !neg && len(args) == 2, "install FROM TO")
+	ts.Check(testkit.CopyProgram(ts.MkAbs(args[0]), ts.MkAbs(args[1])))
 }
 
 // fill FILE N writes N bytes of numbered lines.

@@ -93,9 +93,5 @@ func install(pkg, path string) error {
 	if err := testkit.Build(pkg, built); err != nil {
 		return err
 	}
-	data, err := os.ReadFile(built)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o700)
+	return testkit.CopyProgram(built, path)
 }

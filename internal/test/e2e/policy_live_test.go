@@ -38,8 +38,8 @@ func TestLivePassHoldsUntilAgyChanges(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			h := testkit.User(t)
-			own := mcpWrite(t, filepath.Join(h.Home, testkit.Exe("agy")), mcpRead(t, h.Agy))
-			mcpCheck(t, os.Chmod(own, 0o700))
+			own := filepath.Join(h.Home, testkit.Exe("agy"))
+			mcpCheck(t, testkit.CopyProgram(h.Agy, own))
 			h.Env = append(h.Env, "AGY_WRAP_AGY="+own, "AGYSIM_VERSION="+version)
 			h.Must(t, 125, "", "--only-tools", "", "-p", "hi")
 			policyLive(t, h, 0, 6)

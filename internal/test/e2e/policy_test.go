@@ -139,8 +139,9 @@ func TestApproval(t *testing.T) {
 	h := policyUser(t, "MY_TOKEN=hunter2")
 	// Every path on the way to the hook is full of what a shell acts on.
 	odd := filepath.Join(h.Work, `it's "$(mkdir made)" ; & <x>`)
-	wrapper := mcpWrite(t, filepath.Join(odd, "agy-wrap"), mcpRead(t, h.Wrapper))
-	mcpCheck(t, os.Chmod(wrapper, 0o700))
+	wrapper := filepath.Join(odd, "agy-wrap")
+	mcpCheck(t, os.Mkdir(odd, 0o700))
+	mcpCheck(t, testkit.CopyProgram(h.Wrapper, wrapper))
 	h.Wrapper, h.Work, h.Env = wrapper, odd, h.Env.With("TMPDIR", odd)
 	mcpWrite(t, filepath.Join(h.Home, "agysim.conf"), "RECORD="+h.Record+"\n")
 	mcpWrite(t, filepath.Join(odd, "note"), "a note")

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agy-wrap/internal/test/testkit"
 )
 
 // oldProvider stands in for the provider that setup takes over from: a backend of its
@@ -45,10 +47,9 @@ func TestOpenClawFeatures(t *testing.T) {
 	c.withOldProvider(t)
 	c.write(t, filepath.Join(c.Data(), "settings.json"), `{"permissions": {"allow": ["mcp(agy-wrap/*)"]}}`)
 	c.write(t, filepath.Join(c.Home.Home, ".openclaw", "workspace", ".agents", "hooks.json"), `{"own": {"Stop": [{"type": "command", "command": "true"}]}}`)
-	binary, err := os.ReadFile(c.Agy)
 	agy := filepath.Join(c.Home.Home, "agy")
-	if err != nil || os.WriteFile(agy, binary, 0o700) != nil {
-		t.Fatal("cannot copy the fake agy: ", err)
+	if err := testkit.CopyProgram(c.Agy, agy); err != nil {
+		t.Fatal(err)
 	}
 	c.Env = c.Env.With("AGY_WRAP_AGY", agy)
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"syscall"
 )
 
 // Root returns the top folder of the source tree.
@@ -55,6 +56,19 @@ func build(pkg, output string, race bool) error {
 		return fmt.Errorf("go build %s: %w\n%s", pkg, err, out)
 	}
 	return nil
+}
+
+// CopyProgram copies a program, so that the copy can be started at once.
+func CopyProgram(from, to string) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// A child that another test forked during the write would hold the copy open, and
+	// starting it would fail with "text file busy".
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(to, data, 0o700)
 }
 
 // Binaries are the built programs, in one folder that is fit for PATH.
