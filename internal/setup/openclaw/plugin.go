@@ -65,6 +65,7 @@ type pluginSettings struct {
 	TurnArgs    []string          `json:"turnArgs"`
 	ImageArgs   []string          `json:"imageArgs"`
 	ImageModel  string            `json:"imageModel"`
+	Models      []Model           `json:"models"`
 	Env         map[string]string `json:"env"`
 	Permissions string            `json:"permissions"`
 	ExactTools  bool              `json:"exactTools"`
@@ -93,6 +94,7 @@ func (p Plugin) files() []file {
 		// Anyone can send an image, and to look at one takes no permission.
 		ImageArgs:  p.runArgs(stricter(p.Permissions, "settings"), "--check", "--ephemeral", "--dialect", "agy", "--thinking", "low", "--disable-slash-commands"),
 		ImageModel: p.Models.firstEndingIn("-flash"),
+		Models:     append([]Model{}, p.Models.Models...),
 	}
 	return slices.Concat([]file{{settingsFile, indented(s)}}, codeFiles(), []file{{manifestFile, p.manifest(s.ImageModel)}})
 }

@@ -157,6 +157,9 @@ func (c *claw) testStatus(t *testing.T) {
 	if off := thousands*1000 - tokens; err != nil || off < -1000 || off > 1000 {
 		t.Errorf("OpenClaw shows %s, but agy's context has %s tokens (%v)", shown[0], stored[1], err)
 	}
+	c.webChat(t, "status", "/model agy/gpt-oss-120b")
+	c.webChat(t, "status", "on a model that the config does not name")
+	contains(t, c.webChat(t, "status", "/status"), "/80k")
 }
 
 func (c *claw) testSideQuestion(t *testing.T) {

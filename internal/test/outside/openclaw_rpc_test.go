@@ -3,6 +3,7 @@
 package outside
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -41,6 +42,6 @@ func (c *claw) call(t *testing.T, scope, method, params string) string {
 // webChat sends a message as the web UI does, and returns the events of its turn.
 func (c *claw) webChat(t *testing.T, session, message string) string {
 	t.Helper()
-	params, _ := json.Marshal(map[string]string{"sessionKey": "agent:main:" + session, "idempotencyKey": message, "message": message})
+	params, _ := json.Marshal(map[string]string{"sessionKey": "agent:main:" + session, "idempotencyKey": rand.Text(), "message": message})
 	return c.call(t, admin, "chat.send", string(params))
 }

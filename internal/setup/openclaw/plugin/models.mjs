@@ -12,10 +12,12 @@ export function registerModels(api, wrapper) {
     ...provider,
     auth: [{ id: "agy", label: "agy's own sign-in", kind: "custom", run: async () => ({ profiles: [], ...(await wrapper.ask("sign-in")) }) }],
     catalog: { order: "simple", run: async () => ({ provider: await wrapper.ask("models") }) },
-    // For a name that no list has, such as an alias. The binary judges it when a turn comes.
+    // A gateway asks this of its configured models when it starts, and /status keeps that limit.
+    // The binary judges a name that setup did not list, such as an alias, when a turn comes.
     resolveDynamicModel: ({ modelId }) => ({
       id: modelId, name: modelId, provider: provider.id, api: "openai-completions", baseUrl: "agy:cli",
       reasoning: true, input: ["text", "image"], cost, contextWindow: 200_000, maxTokens: 32_000,
+      ...wrapper.settings.models.find((model) => model.id === modelId),
     }),
   });
 }

@@ -8,7 +8,7 @@ const FORMAT = 1;
 export class Wrapper {
   /** @param {string} dir is the plugin's folder. */
   constructor(dir) {
-    /** @type {{format: number, command: string, args: string[], turnArgs: string[], imageArgs: string[], imageModel: string, env: Record<string, string>, exactTools: boolean}} */
+    /** @type {{format: number, command: string, args: string[], turnArgs: string[], imageArgs: string[], imageModel: string, models: {id: string}[], env: Record<string, string>, exactTools: boolean}} */
     this.settings = JSON.parse(readFileSync(join(dir, "settings.json"), "utf8"));
     if (this.settings.format !== FORMAT) {
       throw new Error(`settings.json has format ${this.settings.format}, not ${FORMAT}; run agy-wrap setup openclaw again`);
