@@ -73,9 +73,9 @@ func (b *bench) longLines() error {
 		{"answer", "--output-format=stream-json", b.Row},
 		{"tool output", "--output-format=stream-json", b.Row},
 		{"result", "--output-format=stream-json", b.Row},
-		// These write the line in another form, which takes more copies of it.
-		{"answer", "--output-format=text", b.Goal},
-		{"result", "--output-format=json", b.Goal},
+		{"answer", "--output-format=text", b.Row},
+		{"result", "--output-format=json", b.Row},
+		// This encodes the text anew, which takes more copies of it.
 		{"result", "--dialect=openai", b.Goal},
 	} {
 		if err := os.WriteFile(agy+".events", []byte(long[c.line]), 0o600); err != nil {

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -183,5 +184,7 @@ func (c *Completion) print(choices []choice, u *usage) {
 }
 
 func (c *Completion) write(v any) {
-	_, _ = io.WriteString(c.Out, encode(v)+"\n")
+	encoder := json.NewEncoder(c.Out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v)
 }

@@ -2,10 +2,12 @@ package dialect
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/text"
 	"agy-wrap/internal/turn"
 )
 
@@ -25,7 +27,14 @@ func (d *agyStream) Pass(l agy.Line) {
 
 func (d *agyStream) Tick() {}
 
-func (d *agyStream) Finish(o *turn.Outcome) { d.out.Line(resultEvent(o)) }
+func (d *agyStream) Finish(o *turn.Outcome) {
+	if !o.Judged {
+		d.out.Line(bytes.TrimSuffix(o.Result.Data, []byte("\n")))
+		return
+	}
+	event, result := judgedResult(o)
+	d.out.Line(event.JSONWith("result", result))
+}
 
 type agyJSON struct{ out *Writer }
 
@@ -38,7 +47,12 @@ func (d agyJSON) Pass(l agy.Line) {
 func (d agyJSON) Tick() {}
 
 func (d agyJSON) Finish(o *turn.Outcome) {
-	d.out.Line(rawjson.ParseObject(resultEvent(o)).Get("result"))
+	if !o.Judged {
+		d.out.Line(rawjson.ParseObject(o.Result.Data).Get("result"))
+		return
+	}
+	_, result := judgedResult(o)
+	d.out.Line(result.JSON())
 }
 
 type agyText struct {
@@ -51,28 +65,34 @@ func (d *agyText) Pass(l agy.Line) {
 		_, _ = d.out.Write(l.Data)
 	}
 	d.said.add(l.Delta())
-	_, _ = io.WriteString(d.out, l.Delta())
+	d.write(l.Delta())
+}
+
+// write goes piece by piece, since the way to the caller copies what it is given.
+func (d *agyText) write(s string) {
+	for s != "" {
+		piece := cmp.Or(text.Head(s, 1<<20), s)
+		_, _ = io.WriteString(d.out, piece)
+		s = s[len(piece):]
+	}
 }
 
 func (d *agyText) Tick() {}
 
 func (d *agyText) Finish(o *turn.Outcome) {
-	_, _ = io.WriteString(d.out, d.said.missing(o.Response))
+	d.write(d.said.missing(o.Response))
 	d.out.EndLine()
 }
 
-// resultEvent returns agy's result event without its line end. That of a judged
-// turn is corrected where the verdict differs, or made anew if agy gave none.
-func resultEvent(o *turn.Outcome) []byte {
-	if !o.Judged {
-		return bytes.TrimSuffix(o.Result.Data, []byte("\n"))
-	}
+// judgedResult returns agy's result event, and the result to put in it: agy's, corrected
+// where the verdict differs. Both are made anew if agy gave none.
+func judgedResult(o *turn.Outcome) (event, result rawjson.Object) {
 	var theirs agy.Result
-	event := rawjson.Object{}.With("event", "result").With("result", theirs)
+	event = rawjson.Object{}.With("event", "result").With("result", theirs)
 	if o.Result != nil {
 		theirs, event = *o.Result.Event.Result, rawjson.ParseObject(o.Result.Data)
 	}
-	result := event.Object("result")
+	result = event.Object("result")
 	if theirs.ConversationID == "" {
 		result = result.With("conversation_id", o.Conversation)
 	}
@@ -85,5 +105,5 @@ func resultEvent(o *turn.Outcome) []byte {
 	case o.Verdict != turn.OK && (theirs.Status != agy.StatusError || theirs.Error == "" || o.Stopped):
 		result = result.With("status", agy.StatusError).With("error", o.Reason)
 	}
-	return event.JSONWith("result", result.With("wrap", o.Wrap))
+	return event, result.With("wrap", o.Wrap)
 }

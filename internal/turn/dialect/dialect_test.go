@@ -58,13 +58,25 @@ func FuzzEvents(f *testing.F) {
 			gemini.Pass(l)
 		})
 		gemini.Finish(o)
-		event := resultEvent(o)
+		var out bytes.Buffer
+		New(Options{Format: "stream-json"}, &Writer{To: &out}, nil).Finish(o)
+		event := out.Bytes()
 		var envelope map[string]json.RawMessage
 		var result map[string]json.RawMessage
 		if json.Unmarshal(event, &envelope) != nil || json.Unmarshal(envelope["result"], &result) != nil || result["wrap"] == nil {
 			t.Fatalf("the result is %s", event)
 		}
 	})
+}
+
+func TestALongTextArrivesWhole(t *testing.T) {
+	for _, answer := range []string{strings.Repeat("語", 1<<20), strings.Repeat("\x80", 2<<20)} {
+		var out bytes.Buffer
+		New(Options{Format: "text"}, &Writer{To: &out}, nil).Finish(&turn.Outcome{Response: answer})
+		if out.String() != answer+"\n" {
+			t.Errorf("%d bytes of %d arrived", out.Len(), len(answer)+1)
+		}
+	}
 }
 
 func TestWhatNoDeltaCarried(t *testing.T) {
