@@ -41,7 +41,7 @@ func NewHome(b Binaries, dir string) (*Home, error) {
 		"TMPDIR=" + h.Temp, "TMP=" + h.Temp, "TEMP=" + h.Temp,
 		"PATH=" + b.Dir + string(filepath.ListSeparator) + os.Getenv("PATH"),
 	}
-	if raceDetector {
+	if RaceDetector {
 		// By default a race is reported only at the exit, which an exec never reaches.
 		h.Env = h.Env.With("GORACE", "halt_on_error=1 atexit_sleep_ms=0")
 	}

@@ -2,5 +2,5 @@
 
 package testkit
 
-// raceDetector says that the tests run under the race detector.
-const raceDetector = true
+// RaceDetector says that the tests run under the race detector.
+const RaceDetector = true

@@ -2,4 +2,5 @@
 
 package testkit
 
-const raceDetector = false
+// RaceDetector says that the tests run under the race detector.
+const RaceDetector = false

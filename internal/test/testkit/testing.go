@@ -32,7 +32,7 @@ func Built(t testing.TB) Binaries {
 	shared.once.Do(func() {
 		shared.dir, shared.err = os.MkdirTemp("", "agywrap-bin")
 		if shared.err == nil {
-			shared.binaries, shared.err = buildAll(shared.dir, raceDetector)
+			shared.binaries, shared.err = buildAll(shared.dir, RaceDetector)
 		}
 		touchSources()
 	})

@@ -15,6 +15,9 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func TestShortTorture(t *testing.T) {
 	for _, part := range []string{"limits", "machine", "databases", "storm", "recovery"} {
 		t.Run(part, func(t *testing.T) {
+			if part == "limits" && testkit.RaceDetector {
+				t.Skip("it caps memory, of which the race detector takes several times as much")
+			}
 			t.Parallel()
 			var report strings.Builder
 			r := &rig{Binaries: testkit.Built(t), dir: t.TempDir(), seed: 1, runs: 40, jobs: 8, short: true, out: &report}
