@@ -65,8 +65,9 @@ func parseLines(name string, r io.Reader, parse func([]byte) error) error {
 	ended := false
 	lines := bufio.NewScanner(text.NewReader(r))
 	lines.Buffer(make([]byte, 64<<10), longestLine)
+	split := text.LineSplitter()
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		n, line, err := bufio.ScanLines(data, atEOF)
+		n, line, err := split(data, atEOF)
 		ended = n > 0 && data[n-1] == '\n'
 		return n, line, err
 	})

@@ -10,6 +10,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"agy-wrap/internal/text"
 )
 
 // MaxMessage is the usual size limit of one message.
@@ -26,6 +28,7 @@ func TooLarge(limit int) error { return fmt.Errorf("%w of %d MiB", ErrTooLarge, 
 func ReadLines(r io.Reader, limit int, handle func(line []byte) error) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, limit)
+	lines.Split(text.LineSplitter())
 	for lines.Scan() {
 		if err := handle(lines.Bytes()); err != nil {
 			return err
