@@ -83,11 +83,10 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 		return c, fmt.Errorf("%w: %s has no %q; agy-wrap sessions list shows those it has", err, spec.home.Data, target.ID)
 	}
 	if choice.RecapOf != "" && rewrites {
-		c.recap, err = readRecap(spec.home.Data, choice.RecapOf)
+		c.readRecap(spec.home.Data, choice, notes)
 	}
 	if choice.Action == session.RollOver && choice.RecapOf != "" {
 		// Starting afresh without a recap would lose the whole conversation.
-		c.stored.check(err)
 		switch {
 		case c.recap == nil:
 		case o.RecapFits(in, c.recap):
@@ -130,9 +129,10 @@ func chooseConversation(spec Spec, in prompt.Input, limits session.Limits, o pro
 	if target.ID == "" && spec.Kind == agy.Interactive {
 		notes.Warnf("session %q stays unnamed: only a run with a prompt tells its conversation's id", ref.Name)
 	}
-	if spec.Settings.Session != "" {
-		err = c.keepName(spec, in, ref, choice, args, notes)
+	if spec.Settings.Session == "" {
+		return c, nil
 	}
+	err = c.keepName(spec, in, ref, choice, args, notes)
 	return c, err
 }
 
@@ -218,13 +218,19 @@ func resolve(spec Spec, store session.Store, ref session.Ref, notes *note.List) 
 	return target, nil
 }
 
-func readRecap(root, id string) (*session.Recap, error) {
-	db, err := catalog.Open(root, id)
-	if err != nil {
-		return nil, err
+// readRecap sets the recap that choice asks for. One that cannot be read costs a warning.
+func (c *conversation) readRecap(root string, choice session.Choice, notes *note.List) {
+	db, err := catalog.Open(root, choice.RecapOf)
+	if err == nil {
+		defer db.Close()
+		c.recap, err = session.ReadRecap(db)
 	}
-	defer db.Close()
-	return session.ReadRecap(db)
+	switch {
+	case choice.Action == session.RollOver:
+		c.stored.check(err)
+	case err != nil && catalog.Exists(root, choice.RecapOf):
+		notes.Warnf("cannot read conversation %s, so the one that replaces it gets no recap: %v", choice.RecapOf, err)
+	}
 }
 
 // resumeIn puts a choice in args, and notes how it differs from the caller's flags.
