@@ -111,10 +111,11 @@ func (u user) fed(stdin io.Reader) user {
 // ask runs a turn with these flags.
 func (u user) ask(flags ...string) *process { return u.run(append(flags, "-p", "hello")...) }
 
-// printing gives the user an agy that prints its stdin.
+// printing gives the user an agy that prints this before its usual events.
 func (u user) printing(output io.Reader) user {
-	script := strings.Replace(stubScript, "id=", "cat\nid=", 1)
-	return u.with("AGY_WRAP_AGY", u.write("printer", script)).fed(output)
+	script := strings.Replace(stubScript, "id=", "cat output\nid=", 1)
+	u.pour("output", output)
+	return u.with("AGY_WRAP_AGY", u.write("printer", script))
 }
 
 // listing gives the user an agy with this list of models.

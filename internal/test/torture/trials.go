@@ -123,6 +123,7 @@ func mcpTrials() []trial {
 func agyTrials() []trial {
 	const (
 		delta = `{"event":"step_update","step_update":{"step_index":1,"step_type":"agent_response","state":"ACTIVE","text_delta":"`
+		done  = `{"event":"step_update","step_update":{"step_index":1,"step_type":"agent_response","state":"DONE"}}` + "\n"
 	)
 	piece := delta + xs(64*kib) + "\"}}\n"
 	return []trial{
@@ -139,10 +140,10 @@ func agyTrials() []trial {
 			return u.printing(long(`{"event":"result","result":{"status":"SUCCESS","response":"a","denied_actions":[`, "{},", 11_000_000, "{}]}}\n")).ask("--session", "a")
 		}},
 		{"text of a turn" + slow, 0, "", func(u user) *process {
-			return u.printing(long("", piece, 5120, "")).ask("--check", "--output-format", "json")
+			return u.printing(long("", piece, 5120, done)).ask("--check", "--output-format", "json")
 		}},
 		{"tool call in an answer" + slow, 0, "", func(u user) *process {
-			return u.printing(long(delta+"<tool_call>\"}}\n", piece, 2560, "")).ask("--dialect", "openai", "--output-format", "stream-json")
+			return u.printing(long(delta+"<tool_call>\"}}\n", piece, 2560, done)).ask("--dialect", "openai", "--output-format", "stream-json")
 		}},
 		{"models", 0, "stub answer", func(u user) *process {
 			return u.listing(strings.NewReader(numbered("m%d-high\tM", 20_000, "\n"))).ask("--model", "flash")
