@@ -38,7 +38,7 @@ func Find(names session.Store, root, word string) (session.Ref, error) {
 	case errors.Is(err, fs.ErrNotExist) || id == word:
 		return asID, nil
 	case len(word) < shortestPrefix:
-		return asID, fmt.Errorf("%q is only the start of a conversation's id; %w", word, ErrShortPrefix)
+		return asID, fmt.Errorf("%q is no session name, and only the start of a conversation's id; %w", word, ErrShortPrefix)
 	}
 	return session.Ref{ID: id}, err
 }
