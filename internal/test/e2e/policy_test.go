@@ -197,15 +197,17 @@ func TestChangingTheHookEndsTheRun(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the hook is changed with sh and sed")
 	}
-	h := policyUser(t)
 	for script, want := range map[string]string{
 		`rm "$TMPDIR"/*/.agents/hooks.json`: "changed or removed",
 		`mkdir .agents; sed 's/{"PreToolUse.*/{"enabled":false}}/' "$TMPDIR"/*/.agents/hooks.json > .agents/hooks.json`: "names the hook",
 	} {
-		// TMPDIR sorts after this workspace, so the private folder is there.
-		h.Work = filepath.Dir(mcpWrite(t, filepath.Join(h.Home, "script"), script))
-		out := h.Must(t, 125, "", "--approve", "exit 0", mcpSkip, "-p", `sim: tool run_command {"CommandLine":"sh script"}; hang`)
-		policyHas(t, out.Stderr, want)
+		t.Run(want, func(t *testing.T) {
+			h := policyUser(t)
+			// TMPDIR sorts after this workspace, so the private folder is there.
+			h.Work = filepath.Dir(mcpWrite(t, filepath.Join(h.Home, "script"), script))
+			out := h.Must(t, 125, "", "--approve", "exit 0", mcpSkip, "-p", `sim: tool run_command {"CommandLine":"sh script"}; hang`)
+			policyHas(t, out.Stderr, want)
+		})
 	}
 }
 
