@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"modernc.org/sqlite"
 
@@ -39,6 +40,17 @@ func deleteConversation(state, root, id string) error {
 	release() // Windows deletes no open file.
 	os.Remove(ondisk.PresencePath(root, id))
 	return nil
+}
+
+// whileInUse calls try for as long as it fails with [ondisk.ErrInUse], up to limit.
+func whileInUse(limit time.Duration, try func() error) error {
+	deadline := time.Now().Add(limit)
+	err := try()
+	for errors.Is(err, ondisk.ErrInUse) && time.Now().Before(deadline) {
+		time.Sleep(20 * time.Millisecond)
+		err = try()
+	}
+	return err
 }
 
 // execute runs SQL with one parameter on a database that exists.

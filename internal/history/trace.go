@@ -26,12 +26,16 @@ type Trace struct {
 	ledger Ledger
 	// release is set while the ledger lists the run.
 	release func()
+	// patience is how long a deletion waits for a reader, such as another run that lists
+	// the conversations. A sweep has none: there it may be an agy that lives on.
+	patience time.Duration
 }
 
 // NewTrace returns the trace of a run in the folder dir, on the data folder root. It
 // touches no file.
 func (l Ledger) NewTrace(root, dir string) *Trace {
-	return &Trace{ledger: l, entry: entry{Version: entryVersion, Root: root, Dir: dir, name: strings.ToLower(rand.Text()[:12])}}
+	e := entry{Version: entryVersion, Root: root, Dir: dir, name: strings.ToLower(rand.Text()[:12])}
+	return &Trace{ledger: l, entry: e, patience: 5 * time.Second}
 }
 
 // LogPath returns the file that an ephemeral run should have agy log to. The log names a
@@ -189,7 +193,8 @@ func (t *Trace) delete(ids []string) error {
 	err = t.giveBack(ids)
 	// A parent goes last: only through it can a sweep find what is left.
 	for _, id := range slices.Backward(ids) {
-		if failure := deleteConversation(t.ledger.State, t.Root, id); failure != nil {
+		failure := whileInUse(t.patience, func() error { return deleteConversation(t.ledger.State, t.Root, id) })
+		if failure != nil {
 			return errors.Join(err, failure)
 		}
 	}
