@@ -198,7 +198,11 @@ func (s Store) Claim(ref Ref, wait time.Duration) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	return safefile.AcquireKey(filepath.Join(s.Dir, "claims-v1"), filepath.Base(path), wait)
+	release, err = safefile.AcquireKey(filepath.Join(s.Dir, "claims-v1"), filepath.Base(path), wait)
+	if err == nil && ref.Name != "" {
+		safefile.SweepTemps(path, 0) // The holder before may have been killed in a write.
+	}
+	return release, err
 }
 
 // Forget drops a name and reports whether it was in use. The conversation stays.

@@ -87,3 +87,23 @@ func TestRecapKeepsItsLimits(t *testing.T) {
 		t.Errorf("with no room: %q", text)
 	}
 }
+
+func TestAClaimSweepsWhatAKilledWriterLeftOfAName(t *testing.T) {
+	names, name := session.Store{Dir: t.TempDir()}, session.Ref{Name: "work"}
+	if err := names.Bind(name, session.Target{ID: "abc"}); err != nil {
+		t.Fatal(err)
+	}
+	dir := filepath.Join(names.Dir, "names")
+	records, _ := os.ReadDir(dir)
+	if err := os.WriteFile(filepath.Join(dir, "."+records[0].Name()+".agy-wrap-tmp1"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	release, err := names.Claim(name, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	release()
+	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != records[0].Name() {
+		t.Errorf("there are %v", left)
+	}
+}

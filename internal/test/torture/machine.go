@@ -53,7 +53,7 @@ func (u user) recovers(e errand) {
 	if config := read(u.mcpConfig()); config != fmt.Sprintf(usersConfig, usersEntry(0)) {
 		u.faultf("after %q the config is %q", e.args, config)
 	}
-	u.noLeftovers()
+	u.noLeftovers("")
 }
 
 // These scripts run a command with the home folder mounted otherwise. The

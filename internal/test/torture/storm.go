@@ -72,8 +72,9 @@ func (r *rig) storm() {
 
 	s.run("-p", "hello").want(0, "You said")
 	s.editor.dropBroughtBack()
-	s.noLeftovers()
+	s.noLeftovers(filepath.Join("agy-wrap", "names")) // Each name's own next run sweeps there.
 	s.noStuckLock()
+	s.noLeftovers("")
 	s.run("setup", "mcp", "--remove").want(0, "")
 	s.editor.verifyWhole()
 	s.judgeSightings()

@@ -249,9 +249,13 @@ func (p *process) want(code int, text string) *process {
 	return p
 }
 
-// noLeftovers reports what a run should have cleared from the home folder.
-func (u user) noLeftovers() {
+// noLeftovers reports what a run should have cleared from the home folder. It
+// leaves out a folder whose path ends in except, unless that is "".
+func (u user) noLeftovers(except string) {
 	_ = filepath.WalkDir(u.Home.Home, func(path string, d fs.DirEntry, _ error) error {
+		if except != "" && strings.HasSuffix(path, except) {
+			return filepath.SkipDir
+		}
 		for _, mark := range []string{"~agy-wrap-", ".agy-wrap-tmp", ".agy-wrap-journal"} {
 			if strings.Contains(filepath.Base(path), mark) {
 				u.faultf("%s is left", path)
