@@ -46,6 +46,8 @@ type client struct {
 	changed chan struct{}
 	// hello is what the server said of itself last, or nil.
 	hello atomic.Pointer[mcp.InitializeResult]
+	// marked is from the last list of tools.
+	marked atomic.Pointer[markedSchemas]
 	// link is nil while there is no connection.
 	link atomic.Pointer[link]
 	// isLauncher is set once the server's command has exited with 0 by itself.
@@ -81,6 +83,7 @@ func (r Relay) newClient(server Server, warn func(error)) *client {
 		relay: r, server: server, warn: warn,
 		changed: make(chan struct{}, 1), connecting: make(chan struct{}, 1), watchers: make(map[string]func(rawjson.Object)),
 	}
+	c.marked.Store(&markedSchemas{})
 	switch {
 	case server.URL == "":
 		c.protocols = []protocol{withHandshake, stateless}

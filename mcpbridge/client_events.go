@@ -37,7 +37,10 @@ func (t *httpTransport) get(req *http.Request, sdk io.Writer) {
 	tries, _ := strconv.Atoi(digits)
 	tries++
 	req = req.Clone(ctx)
-	req.Header.Set(lastEventHeader, lastID)
+	req.Header.Del(lastEventHeader)
+	if lastID != "" {
+		req.Header.Set(lastEventHeader, lastID)
+	}
 	resp, err := t.do(req, nil)
 	if err == nil && !isEventStream(resp) {
 		resp.Body.Close()

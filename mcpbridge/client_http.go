@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"net/url"
@@ -113,7 +114,12 @@ func settles(resp *http.Response, messages []jsonrpc.Message, call *jsonrpc.Requ
 // do sends the SDK's req to the server, with this body.
 func (t *httpTransport) do(req *http.Request, body []byte) (*http.Response, error) {
 	server := t.client.server
-	resp, err := server.fetch(req.Context(), req.Method, server.URL, req.Header, body)
+	header := req.Header.Clone()
+	x := exchangeOf(req.Context())
+	if x != nil {
+		maps.Copy(header, x.headers)
+	}
+	resp, err := server.fetch(req.Context(), req.Method, server.URL, header, body)
 	if err == nil && resp.StatusCode == http.StatusNotFound && req.Header.Get(sessionHeader) != "" {
 		resp.Body.Close()
 		return nil, errSessionLost
@@ -130,11 +136,7 @@ func (s Server) fetch(ctx context.Context, method, address string, header http.H
 	for name, value := range s.Headers {
 		req.Header.Set(name, value)
 	}
-	for name, values := range header {
-		if values[0] != "" {
-			req.Header[name] = values
-		}
-	}
+	maps.Copy(req.Header, header)
 	req.Host = req.Header.Get("Host")
 	resp, err := (&http.Client{CheckRedirect: checkRedirect}).Do(req)
 	if err != nil {

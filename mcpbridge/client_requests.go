@@ -59,7 +59,11 @@ func (c *client) listTools(ctx context.Context) (tools []rawjson.Object, err err
 		l.used.CompareAndSwap(false, err == nil)
 		return err
 	})
-	return tools, err
+	if err != nil {
+		return nil, err
+	}
+	c.marked.Store(new(findMarkedSchemas(tools)))
+	return tools, nil
 }
 
 func (c *client) list(ctx context.Context, kind listing) (entries []rawjson.Object, err error) {

@@ -1,11 +1,11 @@
 package mcpbridge
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -22,6 +22,8 @@ import (
 // [link.outgoing] puts params in place of the SDK's, and [link.keep] takes the answer.
 type exchange struct {
 	params rawjson.Object
+	// headers are added to the SDK's, for an HTTP server.
+	headers http.Header
 	// abort ends the request with an error.
 	abort  context.CancelCauseFunc
 	sent   atomic.Bool
@@ -72,15 +74,10 @@ func (l *link) keep(answer *jsonrpc.Response) *jsonrpc.Response {
 		return answer
 	}
 	waiting.(*exchange).answer.Store(answer)
-	var shown rawjson.Object
-	switch {
-	case l.asksForInput(answer.Result):
+	if l.asksForInput(answer.Result) {
 		return answer // The SDK makes the request again, as the server asks.
-	case l.protocol == stateless && bytes.Contains(answer.Result, []byte("x-mcp-header")) && rawjson.CheckItems(answer.Result) == nil:
-		// The SDK repeats such arguments in headers, so it must know the tools.
-		shown = shown.With("tools", rawjson.ParseObject(answer.Result).Get("tools"))
 	}
-	return &jsonrpc.Response{ID: answer.ID, Result: shown.JSON()}
+	return &jsonrpc.Response{ID: answer.ID, Result: json.RawMessage("{}")}
 }
 
 func (l *link) asksForInput(result json.RawMessage) bool {
@@ -110,6 +107,9 @@ func (l *link) send(parent context.Context, method string, params rawjson.Object
 	ctx, abort := context.WithCancelCause(context.Background())
 	defer time.AfterFunc(parting, func() { abort(nil) })
 	x := &exchange{params: params, abort: abort}
+	if l.protocol == stateless && method == methodCall {
+		x.headers = l.client.marked.Load().headers(params)
+	}
 	ctx = context.WithValue(ctx, exchangeKey{}, x)
 
 	// In the background, since a write to a server that does not read ignores ctx.
@@ -130,7 +130,7 @@ func (l *link) send(parent context.Context, method string, params rawjson.Object
 func (l *link) askSDK(ctx context.Context, method string, params rawjson.Object) (err error) {
 	switch method {
 	case methodListTools:
-		_, err = l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: params.Text("cursor")})
+		_, err = l.session.ListTools(ctx, nil)
 	case methodListResources:
 		_, err = l.session.ListResources(ctx, nil)
 	case methodListTemplates:
@@ -138,11 +138,7 @@ func (l *link) askSDK(ctx context.Context, method string, params rawjson.Object)
 	case methodRead:
 		_, err = l.session.ReadResource(ctx, &mcp.ReadResourceParams{URI: params.Text("uri")})
 	case methodCall:
-		call := &mcp.CallToolParams{Name: params.Text("name")}
-		if l.protocol == stateless {
-			call.Arguments = params.Get("arguments")
-		}
-		_, err = l.session.CallTool(ctx, call)
+		_, err = l.session.CallTool(ctx, &mcp.CallToolParams{Name: params.Text("name")})
 	}
 	return err
 }

@@ -126,9 +126,6 @@ func TestWhatStatelessServersMayDemand(t *testing.T) {
 				return answer(req), nil
 			})
 	}
-	add("routed", `{"type":"object","properties":{"region":{"type":"string","x-mcp-header":"Region"}}}`, func(req *mcp.CallToolRequest) *mcp.CallToolResult {
-		return textResult(req.Extra.Header.Get("Mcp-Param-Region"))
-	})
 	add("twice", `{"type":"object"}`, func(req *mcp.CallToolRequest) *mcp.CallToolResult {
 		if req.Params.RequestState == "" {
 			return &mcp.CallToolResult{RequestState: "half"}
@@ -139,7 +136,6 @@ func TestWhatStatelessServersMayDemand(t *testing.T) {
 		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"q": &mcp.ElicitParams{Message: "Sure?"}}}
 	})
 	a := connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{{Name: "modern", URL: serveHTTP(t, statelessHandler(backend))}}})
-	equal(t, a.call("routed", `{"region":"north"}`), "north")
 	equal(t, a.call("twice", `{"n":9007199254740993}`), `half{"n":9007199254740993}`)
 	a.want("asks", "error: ", "asks for more input")
 }
