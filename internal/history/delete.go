@@ -44,13 +44,8 @@ func deleteConversation(state, root, id string) error {
 
 // whileInUse calls try for as long as it fails with [ondisk.ErrInUse], up to limit.
 func whileInUse(limit time.Duration, try func() error) error {
-	deadline := time.Now().Add(limit)
-	err := try()
-	for errors.Is(err, ondisk.ErrInUse) && time.Now().Before(deadline) {
-		time.Sleep(20 * time.Millisecond)
-		err = try()
-	}
-	return err
+	inUse := func(err error) bool { return errors.Is(err, ondisk.ErrInUse) }
+	return safefile.Retry(limit, inUse, try)
 }
 
 // execute runs SQL with one parameter on a database that exists.

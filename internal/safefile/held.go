@@ -28,16 +28,20 @@ func RemoveIf(path string, check func(path string) error) error {
 
 // whileHeld calls try for as long as held says so of its error, up to heldWait.
 func whileHeld(held func(error) bool, try func() error) error {
-	err := try()
-	if !held(err) {
-		return err
+	err := Retry(heldWait, held, try)
+	if held(err) {
+		return fmt.Errorf("%w (another program may have it open)", err)
 	}
-	for deadline := time.Now().Add(heldWait); time.Now().Before(deadline); {
+	return err
+}
+
+// Retry calls try for as long as again says so of its error, up to limit.
+func Retry(limit time.Duration, again func(error) bool, try func() error) error {
+	err := try()
+	deadline := time.Now().Add(limit)
+	for again(err) && time.Now().Before(deadline) {
 		time.Sleep(20 * time.Millisecond)
 		err = try()
-		if !held(err) {
-			return err
-		}
 	}
-	return fmt.Errorf("%w (another program may have it open)", err)
+	return err
 }
