@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )
@@ -75,8 +75,7 @@ func (a *app) fail(err error, fallback exit.Code) int {
 
 // printJSON is the --json form of every report.
 func (a *app) printJSON(v any) error {
-	enc := json.NewEncoder(a.stdout)
-	enc.SetEscapeHTML(false)
+	enc := rawjson.NewEncoder(a.stdout)
 	enc.SetIndent("", "  ")
 	return enc.Encode(v)
 }

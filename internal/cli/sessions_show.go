@@ -15,6 +15,7 @@ import (
 	"agy-wrap/internal/cli/export"
 	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
 )
 
@@ -75,8 +76,7 @@ func (b *browser) transcript(id string, thinking bool, tail int) (t catalog.Tran
 // follow prints from the step from on, and whatever is newer than s.
 func (c sessionsShowCmd) follow(b *browser, s catalog.Summary, from int) error {
 	out := bufio.NewWriter(b.stdout)
-	lines := json.NewEncoder(out)
-	lines.SetEscapeHTML(false)
+	lines := rawjson.NewEncoder(out)
 	if !b.json {
 		b.heading(b.stdout, s)
 	}

@@ -2,12 +2,12 @@ package openai
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"io"
 	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/rawjson"
 )
 
 // A Completion prints one turn as a chat completion, or as its chunks, one
@@ -184,7 +184,5 @@ func (c *Completion) print(choices []choice, u *usage) {
 }
 
 func (c *Completion) write(v any) {
-	encoder := json.NewEncoder(c.Out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v)
+	_ = rawjson.NewEncoder(c.Out).Encode(v)
 }

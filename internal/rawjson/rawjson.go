@@ -5,6 +5,7 @@ package rawjson
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"slices"
 )
 
@@ -158,12 +159,17 @@ func Text(value json.RawMessage) (s string) {
 	return s
 }
 
+// NewEncoder is [json.NewEncoder], but leaves & < > readable.
+func NewEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
 // Marshal is [json.Marshal], but leaves & < > readable.
 func Marshal(v any) (json.RawMessage, error) {
 	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
+	err := NewEncoder(&buf).Encode(v)
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }
 

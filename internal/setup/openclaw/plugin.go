@@ -128,8 +128,7 @@ func (p Plugin) manifest(imageModel string) []byte {
 
 func indented(v any) []byte {
 	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
+	enc := rawjson.NewEncoder(&b)
 	enc.SetIndent("", "  ")
 	_ = enc.Encode(v) // These types always encode.
 	return b.Bytes()
