@@ -104,7 +104,11 @@ type item struct {
 // Read returns the items of the conversation q.ID. A cursor counts from its start, so
 // that pages do not shift when it grows.
 func (q Query) Read(ctx context.Context, c catalog.Catalog) (ItemPage, error) {
-	t, err := q.transcript(ctx, c)
+	id, err := c.Resolve(ctx, q.ID)
+	if err != nil {
+		return ItemPage{}, err
+	}
+	t, err := c.Read(id)
 	if err != nil {
 		return ItemPage{}, err
 	}
@@ -123,14 +127,6 @@ func (q Query) Read(ctx context.Context, c catalog.Catalog) (ItemPage, error) {
 		page.NextCursor = strconv.Itoa(left)
 	}
 	return page, nil
-}
-
-func (q Query) transcript(ctx context.Context, c catalog.Catalog) (catalog.Transcript, error) {
-	id, err := c.Resolve(ctx, q.ID)
-	if err != nil {
-		return catalog.Transcript{}, err
-	}
-	return c.Read(id)
 }
 
 func items(t catalog.Transcript) (all []item) {
@@ -160,7 +156,11 @@ type Opening struct {
 
 // Open returns the opening for the conversation q.ID, with one of models.
 func (q Query) Open(ctx context.Context, c catalog.Catalog, models ModelList) (Opening, error) {
-	t, err := q.transcript(ctx, c)
+	id, err := c.Resolve(ctx, q.ID)
+	if err != nil {
+		return Opening{}, err
+	}
+	t, err := c.ReadEnd(id, 1) // Only its summary is needed.
 	if err != nil {
 		return Opening{}, err
 	}
