@@ -107,7 +107,9 @@ func (s *stdioServer) write(_ context.Context, message []byte) error {
 
 // whyClosed explains the end of one of the server's pipes.
 func (s *stdioServer) whyClosed(pipe string) error {
-	if !s.exitsWithin(parting) {
+	// On a busy machine the exit can be seen a while after the pipe has closed.
+	const exitLimit = 3 * time.Second
+	if !s.exitsWithin(exitLimit) {
 		return goneError{error: errors.New("it closed its " + pipe)}
 	}
 	status := s.child.Wait()
