@@ -5,9 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"agy-wrap/internal/stage"
@@ -22,8 +24,19 @@ var shared struct {
 
 // Main is TestMain for a package whose tests call [Built] or [User].
 func Main(m *testing.M) {
+	catchIgnoredSignals()
 	m.Run()
 	_ = os.RemoveAll(shared.dir)
+}
+
+// catchIgnoredSignals keeps the programs under test from inheriting the signals that
+// nohup or a shell's & has set to be ignored. This process still takes no notice of them.
+func catchIgnoredSignals() {
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 }
 
 // Built returns the binaries, which are built once per test process.
