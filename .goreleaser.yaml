@@ -23,6 +23,7 @@ archives:
       - LICENSE
       - README*
       - docs/*.md
+      - docs/contributing/*.md
       - src: .extras/*
         dst: extras
         strip_parent: true

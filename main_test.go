@@ -36,9 +36,13 @@ func TestScript(t *testing.T) {
 			}
 			e.Setenv("BIN", binaries.Dir)
 			e.Setenv("DATA", h.Data())
+			e.Setenv("JSONWORK", filepath.ToSlash(e.WorkDir)) // $WORK as it can stand in JSON
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
+			if name == "namespaces" {
+				return launch.CheckNamespaces() == nil, nil
+			}
 			if name != "landlock" {
 				return false, errors.New("unknown condition " + name)
 			}

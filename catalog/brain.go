@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"agy-wrap/internal/datadir"
 )
 
 // A Task is a command that a conversation left running in the background.
@@ -43,7 +45,7 @@ func (c Catalog) Tasks(id string) ([]Task, error) {
 		}
 	}
 	tasks := []Task{}
-	dir := generatedPath(c.Root, id, "tasks")
+	dir := datadir.Generated(c.Root, id, "tasks")
 	for _, file := range c.files(dir) {
 		index, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(file.Name(), "task-"), ".log"))
 		if err != nil {
@@ -117,7 +119,7 @@ func (c Catalog) Artifacts(id string) ([]Artifact, error) {
 	for _, place := range [...]struct{ dir, kind string }{
 		{".", "artifact"}, {"artifacts", "artifact"}, {".tempmediaStorage", "generated"}, {".user_uploaded", "uploaded"},
 	} {
-		dir := filepath.Join(c.Root, "brain", id, place.dir)
+		dir := filepath.Join(datadir.Brain(c.Root, id), place.dir)
 		for _, file := range c.files(dir) {
 			name := file.Name()
 			if strings.HasSuffix(name, ".metadata.json") || strings.HasSuffix(strings.TrimRight(name, ".0123456789"), ".resolved") {
@@ -125,7 +127,7 @@ func (c Catalog) Artifacts(id string) ([]Artifact, error) {
 			}
 			path := filepath.Join(dir, name)
 			var metadata struct{ Summary string }
-			if err := readJSON(path+".metadata.json", &metadata); !errors.Is(err, fs.ErrNotExist) {
+			if err := datadir.ReadJSON(path+".metadata.json", maxSmallBytes, &metadata); !errors.Is(err, fs.ErrNotExist) {
 				c.warn(err)
 			}
 			artifacts = append(artifacts, Artifact{name, place.kind, path, file.Size(), file.ModTime().UTC(), metadata.Summary})
@@ -170,7 +172,7 @@ func (c Catalog) Subagents(ctx context.Context, id string) ([]Subagent, error) {
 			*find(s.ID) = s
 		}
 	}
-	dir := generatedPath(c.Root, id, "subagents")
+	dir := datadir.Generated(c.Root, id, "subagents")
 	for _, file := range c.files(dir) {
 		var record struct {
 			SubagentDescriptor descriptor
@@ -178,7 +180,7 @@ func (c Catalog) Subagents(ctx context.Context, id string) ([]Subagent, error) {
 			SpawnStepIndex     *int
 		}
 		if child, ok := strings.CutSuffix(file.Name(), ".json"); ok && ValidID(child) {
-			c.warn(readJSON(filepath.Join(dir, file.Name()), &record))
+			c.warn(datadir.ReadJSON(filepath.Join(dir, file.Name()), maxSmallBytes, &record))
 			s, d := find(child), record.SubagentDescriptor
 			s.Type, s.Role, s.Index = cmp.Or(d.TypeName, s.Type), cmp.Or(d.Role, s.Role), cmp.Or(record.SpawnStepIndex, s.Index)
 			s.State = strings.ToLower(strings.TrimPrefix(record.State, "SUBAGENT_STATE_"))

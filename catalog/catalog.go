@@ -9,11 +9,12 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"agy-wrap/internal/datadir"
 )
 
 // A Catalog is the conversations under one root. It keeps nothing between
@@ -21,6 +22,7 @@ import (
 type Catalog struct {
 	Root string
 	// Warn, if set, hears of each damaged file that a call had to do without.
+	// The error matches [ErrIncomplete] if steps may be missing for it.
 	Warn func(error)
 	// Progress, if set, follows calls that go through many conversations. Like
 	// Warn, it is called on the caller's goroutine.
@@ -32,6 +34,14 @@ type Catalog struct {
 	// and [Catalog.Window].
 	ContextLimit int64
 }
+
+// ErrIncomplete matches a warning of a conversation that could not be read whole.
+var ErrIncomplete = errors.New("a conversation could not be read whole")
+
+type incomplete struct{ error }
+
+func (e incomplete) Unwrap() error      { return e.error }
+func (incomplete) Is(target error) bool { return target == ErrIncomplete }
 
 func (c Catalog) warn(errs ...error) {
 	for _, err := range errs {
@@ -63,17 +73,8 @@ func Exists(root, id string) bool {
 	if !ValidID(id) {
 		return false
 	}
-	_, err := regular(databasePath(root, id))
+	_, err := datadir.Regular(datadir.Database(root, id))
 	return err == nil
-}
-
-// regular is [os.Stat] for a file that is to be read: a pipe would never end.
-func regular(path string) (fs.FileInfo, error) {
-	info, err := os.Stat(path)
-	if err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return info, err
 }
 
 // Resolve returns the id that ref stands for: a whole id, a prefix of exactly
@@ -88,7 +89,7 @@ func (c Catalog) Resolve(ctx context.Context, ref string) (string, error) {
 		if err != nil {
 			return "", err
 		} else if len(newest) == 0 {
-			return "", notFoundError("there are no conversations in " + c.Root)
+			return "", datadir.NotFoundError("there are no conversations in " + c.Root)
 		}
 		return newest[0].ID, nil
 	}
@@ -111,19 +112,6 @@ func (c Catalog) Resolve(ctx context.Context, ref string) (string, error) {
 	return "", fmt.Errorf("%q starts %d conversation ids, such as %s and %s; give more of it", ref, len(ids), ids[0], ids[1])
 }
 
-type notFoundError string
-
-func (e notFoundError) Error() string      { return string(e) }
-func (notFoundError) Is(target error) bool { return target == fs.ErrNotExist }
-
 func (c Catalog) notFound(ref string) error {
-	return notFoundError(fmt.Sprintf("no conversation %q in %s", ref, c.Root))
-}
-
-func databasePath(root, id string) string {
-	return filepath.Join(root, "conversations", id+".db")
-}
-
-func generatedPath(root, id string, names ...string) string {
-	return filepath.Join(root, "brain", id, ".system_generated", filepath.Join(names...))
+	return datadir.NotFoundError(fmt.Sprintf("no conversation %q in %s", ref, c.Root))
 }

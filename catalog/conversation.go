@@ -5,7 +5,11 @@ import (
 	"io/fs"
 	"iter"
 	"math"
+	"os"
 	"slices"
+	"strings"
+
+	"agy-wrap/internal/datadir"
 )
 
 // A Conversation is the open database of one conversation. It may not show
@@ -23,7 +27,7 @@ func Open(root, id string) (*Conversation, error) {
 	if !ValidID(id) {
 		return nil, fmt.Errorf("%q is not a conversation id: %w", id, fs.ErrNotExist)
 	}
-	db, err := openDatabase(databasePath(root, id))
+	db, err := openDatabase(datadir.Database(root, id))
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +98,12 @@ func (c *Conversation) newestFirst(query iter.Seq2[row, error]) iter.Seq2[row, e
 	}
 }
 
+// wholeSteps selects what [decodeStep] takes.
+const wholeSteps = "SELECT idx, step_type, status, step_payload FROM steps"
+
 // backwards selects prompts, replies and checkpoints. The plus keeps SQLite off
 // the index of types, which would make it sort them all.
-const backwards = "SELECT idx, step_type, status, step_payload FROM steps WHERE +step_type IN (14, 15, 23) ORDER BY idx DESC"
+const backwards = wholeSteps + " WHERE +step_type IN (14, 15, 23) ORDER BY idx DESC"
 
 // Recent yields what the model still has before it, newest first: whole prompts
 // as they were stored, the assistant's texts and, if there was one, the latest
@@ -115,7 +122,7 @@ func (c *Conversation) Recent() iter.Seq2[Item, error] {
 // Thinking returns the model's finished thinking from the step first on, oldest first.
 // Its cost does not grow with what came before that step.
 func (c *Conversation) Thinking(first int) (thoughts []Item, err error) {
-	for r, err := range c.newestFirst(c.db.selected(messagesBackward())) {
+	for r, err := range c.newestFirst(c.db.rows(backwards)) {
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +141,7 @@ func (c *Conversation) Thinking(first int) (thoughts []Item, err error) {
 // of the conversation.
 func (c *Conversation) History() iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		for r, err := range c.newestFirst(c.db.selected(messagesBackward())) {
+		for r, err := range c.newestFirst(c.db.rows(backwards)) {
 			if err != nil {
 				yield(Item{}, err)
 				return
@@ -161,4 +168,59 @@ func (c *Conversation) History() iter.Seq2[Item, error] {
 			}
 		}
 	}
+}
+
+// Sender returns who sent the system message that is step index: the id of a subagent's
+// conversation, the name of a task, or "" for one of agy's own reminders. found is false
+// if no such message is stored.
+func (c *Conversation) Sender(index int) (sender string, found bool, err error) {
+	for r, err := range c.newestFirst(c.db.rows(wholeSteps+" WHERE idx = ?", int64(index))) {
+		if err != nil || r.int(1) != typeSystem {
+			return "", false, err
+		}
+		text := systemText(r.message(3).text(114, 1))
+		return senderIn(text), text != "", nil
+	}
+	return "", false, nil
+}
+
+// senderIn reads the header of "[Message] timestamp=T sender=ID priority=P content=TEXT".
+func senderIn(message string) string {
+	header, _, _ := strings.Cut(message, "content=")
+	for field := range strings.FieldsSeq(header) {
+		if sender, ok := strings.CutPrefix(field, "sender="); ok && sender != "system" {
+			return sender
+		}
+	}
+	return ""
+}
+
+// CopyTo writes the database as it stands, with what is still in its write-ahead log,
+// to a file at path, which it replaces. agy may be writing meanwhile.
+func (c *Conversation) CopyTo(path string) error {
+	return withDatabase(c.db.path, func(db *database) error {
+		_ = os.Remove(path) // VACUUM refuses a file that stays.
+		if _, err := db.first("VACUUM INTO ?", path); err != nil {
+			return err
+		}
+		if (db.unlocked || db.copyDir != "") && db.torn() {
+			return fmt.Errorf("%s keeps changing; try again", db.path)
+		}
+		return nil
+	})
+}
+
+// Origins returns the conversations that made its steps. For a fork these are all that
+// it descends from, where [Summary.ForkOf] is only the first.
+func (c *Conversation) Origins() (ids []string, err error) {
+	for r, err := range c.db.rows("SELECT metadata FROM steps") {
+		if err != nil {
+			return nil, err
+		}
+		owner := decodeMetadata(0, r.message(0)).owner
+		if owner != "" && !slices.Contains(ids, owner) {
+			ids = append(ids, owner)
+		}
+	}
+	return ids, nil
 }

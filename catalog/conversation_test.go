@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/test/agysim/store"
 )
 
@@ -70,7 +71,7 @@ func TestRowsInTheWALAreSeenAndNoFileChanges(t *testing.T) {
 			default:
 				check(writer.Abandon())
 			}
-			shm := databasePath(f.Root, "c") + "-shm"
+			shm := datadir.Database(f.Root, "c") + "-shm"
 			if state == "killed without its index" {
 				check(os.Remove(shm))
 			}
@@ -117,9 +118,9 @@ func TestADamagedWALCostsNoWaitAndNoFile(t *testing.T) {
 		writer := must(store.Create(f.Root, store.Options{ID: "c", NoTranscript: true}, store.User("first")))
 		check(writer.Append(store.User("second")))
 		check(writer.Abandon())
-		damage(databasePath(f.Root, "c"))
+		damage(datadir.Database(f.Root, "c"))
 		before := f.files()
-		db := must(openDatabase(databasePath(f.Root, "c")))
+		db := must(openDatabase(datadir.Database(f.Root, "c")))
 		check(db.connect())
 		if !db.unlocked && db.copyDir == "" {
 			t.Errorf("%s: SQLite was let at agy's own WAL", name)

@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/test/testkit"
 )
 
@@ -25,7 +26,7 @@ type answers = map[string]any
 func TestRecordedFiles(t *testing.T) {
 	samples := testkit.Samples(t, "agy-home")
 	var expected struct{ Files map[string]answers }
-	if err := readJSON(filepath.Join(samples, "EXPECTED.json"), &expected); err != nil || len(expected.Files) == 0 {
+	if err := datadir.ReadJSON(filepath.Join(samples, "EXPECTED.json"), maxSmallBytes, &expected); err != nil || len(expected.Files) == 0 {
 		t.Fatal("no answers:", err)
 	}
 	for name, want := range expected.Files {
@@ -37,13 +38,13 @@ func TestRecordedFiles(t *testing.T) {
 			id, _ := want["conversation_id"].(string)
 			switch want["kind"] {
 			case "conversation_db":
-				path = place(t, databasePath(c.Root, id), source)
+				path = place(t, datadir.Database(c.Root, id), source)
 				got = databaseAnswers(t, c, id, Catalog{Root: filepath.Dir(filepath.Dir(source))})
 			case "transcript":
 				if id == "" {
 					id = "unnamed"
 				}
-				path = place(t, generatedPath(c.Root, id, "logs", strings.Replace(filepath.Base(name), "_tokens", "_full", 1)), source)
+				path = place(t, filepath.Join(datadir.Logs(c.Root, id), strings.Replace(filepath.Base(name), "_tokens", "_full", 1)), source)
 				got = transcriptAnswers(t, c, id, path)
 			default:
 				path = place(t, filepath.Join(c.Root, "history.jsonl"), source)
@@ -224,7 +225,7 @@ func historyAnswers(t *testing.T, c Catalog, path string) answers {
 	delete(perID, "")
 	got := answers{
 		"lines": len(texts[""]) + len(texts["slash_command"]), "prompts": texts[""], "slash_commands": texts["slash_command"],
-		"lines_per_conversation": perID, "lines_without_conversation_id": len(newSideFiles(c.Root).history().openers),
+		"lines_per_conversation": perID, "lines_without_conversation_id": len(newSideFiles(c.Root, "").history().openers),
 	}
 	for id := range perID {
 		writeFile(filepath.Join(c.Root, "conversations", id+".pb"), "encrypted")

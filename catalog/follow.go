@@ -5,6 +5,8 @@ import (
 	"iter"
 	"os"
 	"time"
+
+	"agy-wrap/internal/datadir"
 )
 
 // Follow yields the items of [Catalog.Read], and then new ones as agy stores
@@ -81,7 +83,7 @@ func (c Catalog) fileStates(id string) (states fileStates) {
 	if !ValidID(id) {
 		return states
 	}
-	db, transcripts := databasePath(c.Root, id), transcriptPaths(c.Root, id)
+	db, transcripts := datadir.Database(c.Root, id), transcriptPaths(c.Root, id)
 	for i, path := range [...]string{db, db + "-wal", transcripts[0], transcripts[1]} {
 		if info, err := os.Stat(path); err == nil {
 			states[i].size, states[i].nanos = info.Size(), info.ModTime().UnixNano()

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/test/agysim/store"
 )
 
@@ -72,7 +73,7 @@ func (f *fixture) write(id string, hour int, steps ...store.Step) {
 
 // sql changes the conversation "c".
 func (f *fixture) sql(statement string, args ...any) {
-	execute(databasePath(f.Root, "c"), statement, args...)
+	execute(datadir.Database(f.Root, "c"), statement, args...)
 }
 
 func (f *fixture) read(id string) []string { return brief(must(f.Read(id)).Items) }

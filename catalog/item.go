@@ -81,7 +81,7 @@ func (c Catalog) read(id string, stepsOf func(*reader) ([]step, error)) (Transcr
 	})
 }
 
-// items is the function items, with the prompts that c asks for.
+// items turns steps into items, with raw prompts if c asks for them.
 func (c Catalog) items(steps []step) []Item {
 	list := items(steps)
 	for i, item := range list {
@@ -151,7 +151,7 @@ func items(steps []step) []Item {
 // results counts the tool steps before the next message.
 func results(steps []step) (n int) {
 	for _, s := range steps {
-		if s.role == RoleUser || s.role == RoleAssistant {
+		if s.isMessage() {
 			break
 		} else if s.role == RoleTool {
 			n++

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/text"
 	"agy-wrap/strip"
 )
@@ -64,17 +64,12 @@ func (f Filter) keeper() func(Summary) bool {
 	resolved, _ := filepath.EvalSymlinks(f.Workspace)
 	return func(s Summary) bool {
 		return (f.Subagents || s.Parent == "") && f.covers(s.Updated) &&
-			(f.Workspace == "" || within(s.Workspace, f.Workspace) || within(s.Workspace, resolved))
+			(f.Workspace == "" || datadir.Within(s.Workspace, f.Workspace) || datadir.Within(s.Workspace, resolved))
 	}
 }
 
 func (f Filter) covers(t time.Time) bool {
 	return !t.Before(f.Since) && (f.Before.IsZero() || t.Before(f.Before))
-}
-
-func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return path != "" && dir != "" && err == nil && filepath.IsLocal(rel)
 }
 
 // List returns the conversations that f chooses, the last updated first. With a
@@ -127,6 +122,7 @@ func (r *reader) summary() (Summary, error) {
 	if s.Workspace == "" {
 		s.Workspace = r.side.history().workspace(r.id, first)
 	}
+	s.Workspace = datadir.UsersFolder(s.Workspace)
 	// The preview comes last because it may be no more than a host's blocks.
 	s.Title = cmp.Or(r.renamed(), cached.title, s.Title)
 	if s.Title == "" {
@@ -141,7 +137,12 @@ func (r *reader) summary() (Summary, error) {
 
 // describe fills in what the database knows, and returns its first prompt.
 func (r *reader) describe(s *Summary) (first step, err error) {
-	row, err := r.db.outline()
+	const query = `SELECT (SELECT count(*) FROM steps),
+		(SELECT metadata FROM steps ORDER BY idx DESC LIMIT 1),
+		(SELECT step_payload FROM steps WHERE step_type = 14 ORDER BY idx LIMIT 1),
+		(SELECT step_payload FROM steps WHERE step_type = 23 ORDER BY idx LIMIT 1),
+		(SELECT data FROM trajectory_metadata_blob LIMIT 1)`
+	row, err := r.db.first(query)
 	if row == nil {
 		return first, err
 	}
@@ -171,15 +172,7 @@ func describeLines(s *Summary, lines []step) (first step) {
 // headline makes a title of a message's first words.
 func headline(message string) string {
 	const longest = 80
-	var fields []string
-	length := 0
-	for field := range strings.FieldsSeq(text.Head(strings.TrimSpace(message), 16*longest)) {
-		fields, length = append(fields, field), length+utf8.RuneCountInString(field)+1
-		if length > longest+1 {
-			break
-		}
-	}
-	words := strings.Join(fields, " ")
+	words := strings.Join(strings.Fields(text.Head(strings.TrimSpace(message), 16*longest)), " ")
 	if short := text.First(words, longest); short != words {
 		return strings.TrimSpace(text.First(short, longest-1)) + "…"
 	}

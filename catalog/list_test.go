@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/test/agysim/store"
 )
@@ -27,14 +28,14 @@ func TestListOrdersByTheLastStep(t *testing.T) {
 	}
 	// A copy or a checkpoint makes old conversations look new.
 	for hour := range 50 {
-		check(os.Chtimes(databasePath(f.Root, fmt.Sprint("c", hour)), time.Time{}, time.Now()))
+		check(os.Chtimes(datadir.Database(f.Root, fmt.Sprint("c", hour)), time.Time{}, time.Now()))
 	}
 	equal(t, f.ids(t, Filter{Limit: 2}), []string{"c59", "c58"})
 	equal(t, f.ids(t, Filter{Since: at(48), Before: at(51)}), []string{"c50", "c49", "c48"})
 	equal(t, len(f.ids(t, Filter{})), 60)
 	// An archive can make them all look old.
 	for hour := range 60 {
-		check(os.Chtimes(databasePath(f.Root, fmt.Sprint("c", hour)), time.Time{}, at(-100)))
+		check(os.Chtimes(datadir.Database(f.Root, fmt.Sprint("c", hour)), time.Time{}, at(-100)))
 	}
 	equal(t, f.ids(t, Filter{Limit: 2}), []string{"c59", "c58"})
 	equal(t, f.ids(t, Filter{Since: at(58)}), []string{"c59", "c58"})
@@ -55,7 +56,7 @@ func TestKindsOfConversation(t *testing.T) {
 		writeFile(path, "encrypted")
 		check(os.Chtimes(path, at(0), at(0)))
 	}
-	writeFile(databasePath(f.Root, "no-tables"), "")
+	writeFile(datadir.Database(f.Root, "no-tables"), "")
 	check(os.MkdirAll(filepath.Join(f.Root, "brain", "only-a-folder"), 0o700))
 
 	equal(t, f.ids(t, Filter{}), []string{"no-tables", "fork", "legacy", "main", "sealed"})
@@ -162,7 +163,7 @@ func TestBrainFolder(t *testing.T) {
 		writeFile(filepath.Join(f.Root, "brain", "c", name), contents)
 	}
 	check(os.Chtimes(filepath.Join(f.Root, "brain", "c", "plan.md"), at(0), at(0)))
-	_ = os.Symlink(databasePath(f.Root, "c"), filepath.Join(f.Root, "brain", "c", "link.md")) // Windows may refuse.
+	_ = os.Symlink(datadir.Database(f.Root, "c"), filepath.Join(f.Root, "brain", "c", "link.md")) // Windows may refuse.
 
 	var got []string
 	for _, task := range must(f.Tasks("c")) {

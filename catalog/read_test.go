@@ -10,11 +10,12 @@ import (
 	"testing/iotest"
 	"time"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/test/agysim/store"
 )
 
-func (f *fixture) dropDatabase(id string) { check(os.Remove(databasePath(f.Root, id))) }
+func (f *fixture) dropDatabase(id string) { check(os.Remove(datadir.Database(f.Root, id))) }
 
 func TestEveryFileTellsTheSameStory(t *testing.T) {
 	f := newFixture(t)

@@ -28,7 +28,10 @@ func (r *reader) warn(err error) {
 func (r *reader) transcript() []step {
 	if !r.haveLines {
 		lines, warnings := transcriptSteps(r.side.root, r.id)
-		r.lines, r.haveLines, r.warnings = lines, true, append(r.warnings, warnings...)
+		r.lines, r.haveLines = lines, true
+		for _, err := range warnings {
+			r.warn(incomplete{err})
+		}
 		settleCheckpoints(r.lines)
 	}
 	return r.lines
@@ -42,7 +45,7 @@ func (r *reader) steps() ([]step, error) {
 	}
 	var steps []step
 	damaged := 0
-	for row, err := range r.db.selected(wholeSteps(false)) {
+	for row, err := range r.db.rows(wholeSteps + " ORDER BY idx") {
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +57,7 @@ func (r *reader) steps() ([]step, error) {
 		steps = append(steps, s)
 	}
 	if damaged > 0 {
-		r.warn(fmt.Errorf("%s: %d of its %d steps could not be decoded", r.db.path, damaged, len(steps)))
+		r.warn(incomplete{fmt.Errorf("%s: %d of its %d steps could not be decoded", r.db.path, damaged, len(steps))})
 	}
 	if len(steps) == 0 {
 		return r.transcript(), nil

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"agy-wrap/internal/datadir"
 )
 
 // An entry is a conversation as far as file names and times tell.
@@ -35,7 +36,7 @@ func (e entry) before(t time.Time) bool {
 
 // note takes a file into account, and reports whether it exists.
 func (e *entry) note(path string, source Source) bool {
-	info, err := regular(path)
+	info, err := datadir.Regular(path)
 	if err != nil {
 		return false
 	}
@@ -53,7 +54,7 @@ func (c Catalog) entry(id string) (entry, error) {
 	if !ValidID(id) {
 		return e, c.notFound(id)
 	}
-	path := databasePath(c.Root, id)
+	path := datadir.Database(c.Root, id)
 	if e.note(path, SourceDatabase) {
 		e.note(path+"-wal", SourceDatabase) // A commit does not touch the database itself.
 		return e, nil
@@ -61,7 +62,7 @@ func (c Catalog) entry(id string) (entry, error) {
 	for _, path := range transcriptPaths(c.Root, id) {
 		e.note(path, SourceTranscript)
 	}
-	if e.source == "" && !e.note(filepath.Join(c.Root, "conversations", id+".pb"), SourceEncrypted) {
+	if e.source == "" && !e.note(datadir.Encrypted(c.Root, id), SourceEncrypted) {
 		return e, c.notFound(id)
 	}
 	return e, nil
@@ -70,21 +71,29 @@ func (c Catalog) entry(id string) (entry, error) {
 // entries returns every conversation, the last written first. The summaries
 // cache is of no use here: it lacks conversations and keeps deleted ones.
 func (c Catalog) entries() ([]entry, error) {
-	ids, err := names(filepath.Join(c.Root, "brain"))
+	ids, err := names(datadir.Brain(c.Root, ""))
 	c.warn(err)
-	files, err := names(filepath.Join(c.Root, "conversations"))
+	files, err := names(datadir.Conversations(c.Root))
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range files {
-		if ext := filepath.Ext(name); ext == ".db" || ext == ".pb" {
-			ids = append(ids, strings.TrimSuffix(name, ext))
+		if id, ok := datadir.IDOf(name); ok {
+			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
 	entries := make([]entry, len(ids))
 	parallel(len(ids), func(i int) { entries[i], _ = c.entry(ids[i]) })
+	for _, e := range entries {
+		if e.source == SourceDatabase || !ValidID(e.id) {
+			continue
+		}
+		if _, err := datadir.Regular(datadir.Database(c.Root, e.id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			c.warn(incomplete{err})
+		}
+	}
 	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.source == "" })
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(b.written.Compare(a.written), strings.Compare(a.id, b.id))
@@ -116,7 +125,7 @@ func (c Catalog) backdated(entries []entry) bool {
 		}
 		var last row
 		// Damage is reported when the conversation is read.
-		_ = withDatabase(databasePath(c.Root, e.id), func(db *database) (err error) {
+		_ = withDatabase(datadir.Database(c.Root, e.id), func(db *database) (err error) {
 			last, err = db.first("SELECT metadata FROM steps ORDER BY idx DESC LIMIT 1")
 			return err
 		})
@@ -161,7 +170,7 @@ func scan[T any](ctx context.Context, c Catalog, f Filter, read func(*reader) (T
 	if err != nil {
 		return err
 	}
-	side := newSideFiles(c.Root)
+	side := newSideFiles(c.Root, f.ID)
 	defer func() { c.warn(side.warnings...) }()
 	type result struct {
 		value    T
@@ -184,7 +193,7 @@ func scan[T any](ctx context.Context, c Catalog, f Filter, read func(*reader) (T
 			c.warn(r.warnings...)
 			if r.err != nil {
 				if !errors.Is(r.err, fs.ErrNotExist) { // agy deletes its oldest conversations.
-					c.warn(r.err)
+					c.warn(incomplete{r.err})
 				}
 			} else if !use(batch[i], r.value) {
 				return nil
@@ -204,7 +213,7 @@ func one[T any](c Catalog, id string, read func(*reader) (T, error)) (value T, e
 	if err != nil {
 		return value, err
 	}
-	side := newSideFiles(c.Root)
+	side := newSideFiles(c.Root, id)
 	value, warnings, err := visit(side, e, read)
 	c.warn(append(warnings, side.warnings...)...)
 	return value, err
@@ -214,7 +223,7 @@ func one[T any](c Catalog, id string, read func(*reader) (T, error)) (value T, e
 // transcripts alone.
 func visit[T any](side *sideFiles, e entry, read func(*reader) (T, error)) (value T, warnings []error, err error) {
 	if e.source == SourceDatabase {
-		err = withDatabase(databasePath(side.root, e.id), func(db *database) (err error) {
+		err = withDatabase(datadir.Database(side.root, e.id), func(db *database) (err error) {
 			r := &reader{entry: e, side: side, db: db}
 			value, err = read(r)
 			warnings = r.warnings
@@ -223,7 +232,7 @@ func visit[T any](side *sideFiles, e entry, read func(*reader) (T, error)) (valu
 		if err == nil || !hasTranscript(side.root, e.id) {
 			return value, warnings, err
 		}
-		e.source, warnings = SourceTranscript, []error{err}
+		e.source, warnings = SourceTranscript, []error{incomplete{err}}
 	}
 	r := &reader{entry: e, side: side, warnings: warnings}
 	value, err = read(r)

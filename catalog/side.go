@@ -1,9 +1,9 @@
 package catalog
 
 import (
+	"database/sql/driver"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/url"
 	"path/filepath"
@@ -13,15 +13,16 @@ import (
 	"sync"
 	"time"
 
-	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/text"
 )
 
 // sideFiles are the files in which agy says something of many conversations.
 // Each is read once, and only when it is needed.
 type sideFiles struct {
-	root    string
+	root string
+	// only, if set, is the one conversation that will be asked about.
+	only    string
 	cached  func() map[string]cachedSummary
 	history func() history
 
@@ -29,8 +30,8 @@ type sideFiles struct {
 	warnings []error
 }
 
-func newSideFiles(root string) *sideFiles {
-	s := &sideFiles{root: root}
+func newSideFiles(root, only string) *sideFiles {
+	s := &sideFiles{root: root, only: only}
 	s.cached, s.history = sync.OnceValue(s.readSummaries), sync.OnceValue(s.readHistory)
 	return s
 }
@@ -49,10 +50,14 @@ type cachedSummary struct {
 }
 
 func (s *sideFiles) readSummaries() map[string]cachedSummary {
-	const query = "SELECT conversation_id, title, substr(preview, 1, 200), workspace_uris, parent_conversation_id, step_count FROM conversation_summaries"
+	query := "SELECT conversation_id, title, substr(preview, 1, 200), workspace_uris, parent_conversation_id, step_count FROM conversation_summaries"
+	var args []driver.Value
+	if s.only != "" {
+		query, args = query+" WHERE conversation_id = ?", []driver.Value{s.only}
+	}
 	summaries := map[string]cachedSummary{}
-	s.warn(withDatabase(filepath.Join(s.root, "conversation_summaries.db"), func(db *database) error {
-		for r, err := range db.rows(query) {
+	s.warn(withDatabase(datadir.Summaries(s.root), func(db *database) error {
+		for r, err := range db.rows(query, args...) {
 			if err != nil {
 				return err
 			}
@@ -83,7 +88,7 @@ type historyLine struct {
 
 func (s *sideFiles) readHistory() history {
 	h := history{map[string]string{}, map[string][]historyLine{}}
-	s.warn(eachLine(filepath.Join(s.root, "history.jsonl"), func(data []byte) error {
+	s.warn(eachLine(datadir.History(s.root), func(data []byte) error {
 		var l historyLine
 		if err := json.Unmarshal(data, &l); err != nil {
 			return err
@@ -96,8 +101,8 @@ func (s *sideFiles) readHistory() history {
 		}
 		return nil
 	}))
-	var last map[string]string
-	s.warn(readJSON(filepath.Join(s.root, "cache", "last_conversations.json"), &last))
+	last, err := datadir.Latest(s.root)
+	s.warn(err)
 	for dir, id := range last {
 		if h.workspaces[id] == "" {
 			h.workspaces[id] = dir
@@ -118,33 +123,12 @@ func (h history) workspace(id string, first step) string {
 	return ""
 }
 
-// readSmall reads an annotation or a small JSON file.
-func readSmall(path string) ([]byte, error) {
-	const largest = 16 << 20
-	if _, err := regular(path); err != nil {
-		return nil, err
-	}
-	return safefile.Read(path, largest)
-}
-
-func readJSON(path string, into any) error {
-	data, err := readSmall(path)
-	if err != nil || len(data) == 0 {
-		return err
-	}
-	err = rawjson.CheckItems(data)
-	if err == nil {
-		err = json.Unmarshal(data, into)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
-}
+// maxSmallBytes limits an annotation or a JSON file.
+const maxSmallBytes = 16 << 20
 
 // renamed returns the title that the user gave a conversation, if any.
 func (r *reader) renamed() string {
-	data, err := readSmall(filepath.Join(r.side.root, "annotations", r.id+".pbtxt"))
+	data, err := datadir.ReadFile(datadir.Annotation(r.side.root, r.id), maxSmallBytes)
 	if !errors.Is(err, fs.ErrNotExist) {
 		r.warn(err)
 	}
@@ -200,4 +184,20 @@ func uriPath(uri string) string {
 		path = strings.ToUpper(path[1:2]) + path[2:]
 	}
 	return filepath.FromSlash(path)
+}
+
+// Agent returns the name of the custom agent with which a conversation began, and
+// which it keeps when it is resumed. It returns "" if agy has recorded none.
+func Agent(root, id string) (name string, err error) {
+	err = withDatabase(datadir.Summaries(root), func(db *database) error {
+		r, err := db.first("SELECT agent_name FROM conversation_summaries WHERE conversation_id = ?", id)
+		if r != nil {
+			name = r.text(0)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return name, err
 }

@@ -9,14 +9,14 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
 
-	"agy-wrap/internal/sqlitefile"
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/stage"
 )
 
@@ -27,10 +27,6 @@ type database struct {
 	path string
 	info fs.FileInfo
 	conn driver.Conn // nil until the first query
-	// pages, if not nil, reads file without SQLite. triedPages says that this is settled.
-	pages      *sqlitefile.File
-	file       *os.File
-	triedPages bool
 	// unlocked is set when the reading takes no locks, so that a writer could change
 	// pages under it.
 	unlocked bool
@@ -40,7 +36,7 @@ type database struct {
 }
 
 func openDatabase(path string) (*database, error) {
-	info, err := regular(path)
+	info, err := datadir.Regular(path)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +49,7 @@ const smallestPage, largestPage = 512, 65536
 // other too, but with a read-only index it first retries for ten seconds.
 func (d *database) hasWAL() bool {
 	const headerBytes, magic = 32, 0x377f0682
-	info, err := regular(d.path + "-wal")
+	info, err := datadir.Regular(d.path + "-wal")
 	if err != nil || info.Size() <= headerBytes {
 		return false
 	}
@@ -70,24 +66,34 @@ func (d *database) hasWAL() bool {
 	return binary.BigEndian.Uint32(header[:])&^1 == magic && page&(page-1) == 0 && smallestPage <= page && page <= largestPage
 }
 
+// hasJournal reports whether there is a rollback journal. The file may then hold half of
+// a transaction, which an immutable open would take for whole.
+func (d *database) hasJournal() bool {
+	info, err := datadir.Regular(d.path + "-journal")
+	return err == nil && info.Size() > 0
+}
+
 // connect picks the way in by the side files. A plain read-only open would
 // create them, and an immutable one would miss the rows that are in the WAL.
 func (d *database) connect() (err error) {
-	if d.unlocked || !d.hasWAL() {
+	if !d.hasWAL() {
+		if d.hasJournal() {
+			return d.connectToCopy()
+		}
 		d.unlocked = true
-		d.conn, err = dial(d.path, "mode=ro&immutable=1")
+		d.conn, err = datadir.Dial(d.path, "mode=ro&immutable=1")
 		return err
 	}
 	// Even when it only reads, SQLite deletes the WAL of a database without pages.
 	if _, err := os.Stat(d.path + "-shm"); err != nil || d.info.Size() < smallestPage {
 		return d.connectToCopy()
 	}
-	d.conn, err = dial(d.path, "mode=ro&readonly_shm=1&_pragma=busy_timeout(1000)")
+	d.conn, err = datadir.Dial(d.path, "mode=ro&readonly_shm=1&_pragma=busy_timeout(1000)")
 	return err
 }
 
-// connectToCopy serves a WAL whose index is missing or unusable. SQLite has to
-// write a new index, which it may not do in agy's folder.
+// connectToCopy serves a journal, or a WAL whose index is missing or unusable. SQLite has
+// to roll back or write a new index, which it may not do in agy's folder.
 func (d *database) connectToCopy() (err error) {
 	d.copyDir, d.removeCopy, err = stage.CopyFolder()
 	if err != nil {
@@ -97,10 +103,14 @@ func (d *database) connectToCopy() (err error) {
 	if err := copyFile(path, d.path); err != nil {
 		return err
 	}
-	if err := copyFile(path+"-wal", d.path+"-wal"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	suffix, options := "-wal", "mode=ro"
+	if !d.hasWAL() && d.hasJournal() {
+		suffix, options = "-journal", "mode=rw"
+	}
+	if err := copyFile(path+suffix, d.path+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	d.conn, err = dial(path, "mode=ro")
+	d.conn, err = datadir.Dial(path, options)
 	return err
 }
 
@@ -118,15 +128,6 @@ func copyFile(to, from string) error {
 	return errors.Join(err, dst.Close())
 }
 
-func dial(path, options string) (driver.Conn, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
-	return new(sqlite.Driver).Open(uri.String())
-}
-
 func (d *database) close() error {
 	var err error
 	if d.conn != nil {
@@ -134,9 +135,6 @@ func (d *database) close() error {
 	}
 	if d.copyDir != "" {
 		err = errors.Join(err, d.removeCopy())
-	}
-	if d.file != nil {
-		err = errors.Join(err, d.file.Close())
 	}
 	*d = database{path: d.path, info: d.info}
 	return err
@@ -174,16 +172,13 @@ func (d *database) rows(query string, args ...driver.Value) iter.Seq2[row, error
 		}
 		defer rows.Close()
 		r := make(row, len(rows.Columns()))
-		for {
-			if err := rows.Next(r); err != nil {
-				if !errors.Is(err, io.EOF) {
-					yield(nil, fmt.Errorf("%s: %w", d.path, err))
-				}
-				return
-			}
+		for err = rows.Next(r); err == nil; err = rows.Next(r) {
 			if !yield(r, nil) {
 				return
 			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield(nil, fmt.Errorf("%s: %w", d.path, err))
 		}
 	}
 }
@@ -226,19 +221,12 @@ func (d *database) query(query string, args []driver.Value) (driver.Rows, error)
 func refused(err error) bool {
 	const busy, readOnly, ioError, cannotOpen, protocol = 5, 8, 10, 14, 15
 	failure, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return false
-	}
-	switch failure.Code() & 0xff {
-	case busy, readOnly, ioError, cannotOpen, protocol:
-		return true
-	}
-	return false
+	return ok && slices.Contains([]int{busy, readOnly, ioError, cannotOpen, protocol}, failure.Code()&0xff)
 }
 
 // size returns page count times page size.
 func (d *database) size() (int64, error) {
-	if d.unlocked || !d.hasWAL() {
+	if d.unlocked || (!d.hasWAL() && !d.hasJournal()) {
 		return d.info.Size(), nil
 	}
 	size := int64(1)
@@ -264,7 +252,7 @@ func withDatabase(path string, read func(*database) error) error {
 			return err
 		}
 		err = read(d)
-		torn := (d.unlocked || err != nil) && d.torn()
+		torn := (d.unlocked || d.copyDir != "" || err != nil) && d.torn()
 		err = errors.Join(err, d.close())
 		if !torn || attempt == readAttempts {
 			return err
@@ -283,7 +271,7 @@ func (d *database) torn() bool {
 
 // reopen drops the connection, so that the next query sees the files as they are then.
 func (d *database) reopen() error {
-	info, err := regular(d.path)
+	info, err := datadir.Regular(d.path)
 	if err != nil {
 		return err
 	}

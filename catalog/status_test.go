@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/test/agysim/store"
 )
 
@@ -28,7 +29,7 @@ func TestCompactions(t *testing.T) {
 		equal(t, s.Growth, []int64{18_000, 200_000, 21_000, 20_000})
 		equal(t, []*int64{s.ContextTokens, s.Headroom}, []*int64{nil, nil})
 		equal(t, *s.CacheHitRate, 0.75)
-		_ = os.Remove(databasePath(f.Root, "c"))
+		_ = os.Remove(datadir.Database(f.Root, "c"))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -33,11 +34,7 @@ const (
 )
 
 func running(status int64) bool {
-	switch status {
-	case statusPending, statusRunning, statusGenerating, statusWaiting, statusQueued:
-		return true
-	}
-	return false
+	return slices.Contains([]int64{statusPending, statusRunning, statusGenerating, statusWaiting, statusQueued}, status)
 }
 
 func failed(status int64) bool {
@@ -60,6 +57,7 @@ type step struct {
 	problem        string // why a reply failed
 
 	usage       *Usage
+	retried     []Usage // the attempts before that of usage; only reader.calls sets it
 	modelNumber int64
 	model       string // set from where a transcript says that the model changed
 	modelID     string // on the lines of some transcripts
@@ -82,20 +80,29 @@ func decodeCall(m message) call { return call{m.text(1), m.text(2), m.text(3)} }
 func decodeMetadata(index int64, metadata message) step {
 	s := step{index: int(index), time: metadata.time(1), owner: metadata.text(20, 4)}
 	if u := usageIn(metadata); u != nil {
-		usage := Usage{Input: count(u.int(2)), Output: count(u.int(3)), CacheWrite: count(u.int(4)), CacheRead: count(u.int(5)), Thinking: count(u.int(9))}
-		if usage != (Usage{}) {
+		if usage := decodeUsage(u); usage != (Usage{}) {
 			s.usage, s.modelNumber = &usage, u.int(1)
 		}
 	}
 	return s
 }
 
-// usageIn returns a step's usage, or nil. Some versions keep a checkpoint's only in 28.2.
-func usageIn(metadata message) message {
-	if usage := metadata.at(9); len(usage) > 0 {
+func decodeUsage(u message) Usage {
+	return Usage{Input: count(u.int(2)), Output: count(u.int(3)), CacheWrite: count(u.int(4)), CacheRead: count(u.int(5)), Thinking: count(u.int(9))}
+}
+
+// usageIn returns the usage of a step's last attempt, or nil. Some versions keep a
+// checkpoint's only in the list of attempts.
+func usageIn(metadata message) (usage message) {
+	if usage = metadata.at(9); len(usage) > 0 {
 		return usage
 	}
-	return metadata.at(28, 2)
+	for attempt := range metadata.each(28) {
+		if u := attempt.at(2); len(u) > 0 {
+			usage = u
+		}
+	}
+	return usage
 }
 
 // count discards what cannot be the tokens of one call, so that no sum overflows.
@@ -184,7 +191,7 @@ func withProblem(output, problem string) string {
 func toolOutput(payload message) string {
 	if result := payload.at(140, 2); result != nil {
 		if text := result.text(1); text != "" {
-			return text
+			return withoutTimePair(text)
 		}
 		payload = result.at(6, 2)
 	}

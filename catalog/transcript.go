@@ -12,11 +12,13 @@ import (
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
 )
@@ -26,7 +28,8 @@ const longestLine = 64 << 20
 
 // transcriptPaths returns the full transcript and the one with long fields cut.
 func transcriptPaths(root, id string) [2]string {
-	return [2]string{generatedPath(root, id, "logs", "transcript_full.jsonl"), generatedPath(root, id, "logs", "transcript.jsonl")}
+	logs := datadir.Logs(root, id)
+	return [2]string{filepath.Join(logs, "transcript_full.jsonl"), filepath.Join(logs, "transcript.jsonl")}
 }
 
 func hasTranscript(root, id string) bool {
@@ -44,7 +47,7 @@ func eachLine(path string, parse func([]byte) error) error {
 
 // eachLastLine is [eachLine] for the last tailBytes of the file.
 func eachLastLine(path string, tailBytes int64, parse func([]byte) error) error {
-	info, err := regular(path)
+	info, err := datadir.Regular(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -224,15 +227,13 @@ func systemText(content string) string {
 // parseCheckpoint tells a compaction from a title, though both claim that history
 // was cut. A title has no summary, or in the older form is checkpoint 0.
 func parseCheckpoint(s *step) {
-	// The requests that a checkpoint lists may quote the tag.
-	own, _, _ := strings.Cut(s.text, "\n# User Requests\n")
-	if strings.HasPrefix(own, "# Resuming from a compaction") && !strings.Contains(own, "<summary>") {
-		s.unsure = true
-		return
-	}
 	if !strings.HasPrefix(s.text, "{{ CHECKPOINT ") {
-		if s.text != "" && s.status == statusDone {
-			summary, _ := between(s.text, "<summary>", "</summary>")
+		summarized, found := withSummary(s.text)
+		switch {
+		case !found && strings.HasPrefix(s.text, "# Resuming from a compaction"):
+			s.unsure = true
+		case s.text != "" && s.status == statusDone:
+			summary, _ := between(summarized, "<summary>", "</summary>")
 			s.role, s.text = RoleCompaction, strings.TrimSpace(summary)
 		}
 		return
@@ -244,6 +245,24 @@ func parseCheckpoint(s *step) {
 	}
 }
 
+// withSummary returns the part of a checkpoint that has its summary, or else all of it.
+// The summary stands before or after the list of requests, which may quote its tag.
+func withSummary(checkpoint string) (part string, found bool) {
+	own, requests, _ := strings.Cut(checkpoint, "\n# User Requests\n")
+	if strings.Contains(own, "<summary>") {
+		if !strings.Contains(own, "</summary>") { // The summary has that heading itself.
+			return checkpoint, true
+		}
+		return own, true
+	}
+	at := strings.LastIndex(requests, "\n<summary>")
+	if at >= 0 && (strings.HasSuffix(strings.TrimSpace(requests), "</summary>") || strings.Contains(requests[:at], ". /compact")) {
+		return requests[at:], true
+	}
+	return checkpoint, false
+}
+
+// withoutTimes removes the time lines that open a tool's output, once or twice.
 func withoutTimes(content string) string {
 	rest := content
 	for _, label := range [...]string{"Created At: ", "Completed At: "} {
@@ -253,6 +272,24 @@ func withoutTimes(content string) string {
 	}
 	if len(rest) == len(content) {
 		return content
+	}
+	return withoutTimePair(strings.TrimPrefix(rest, "\n"))
+}
+
+// withoutTimePair takes only both lines with their times, since an output may itself
+// begin with such words.
+func withoutTimePair(content string) string {
+	rest := content
+	for _, label := range [...]string{"Created At: ", "Completed At: "} {
+		labelled, found := strings.CutPrefix(rest, label)
+		if !found {
+			return content
+		}
+		var stamp string
+		stamp, rest, _ = strings.Cut(labelled, "\n")
+		if _, err := time.Parse(time.RFC3339, stamp); err != nil {
+			return content
+		}
 	}
 	return strings.TrimPrefix(rest, "\n")
 }
@@ -293,9 +330,6 @@ type branch struct {
 // add takes the next line. Lines come out of order and repeat, the later one
 // winning; a new prompt at an old index is a rewind.
 func (b *branch) add(s step) {
-	if b.steps == nil {
-		b.steps = map[int]step{}
-	}
 	old, repeated := b.steps[s.index]
 	if s.role == RoleUser && s.index < b.highest && (!old.time.Equal(s.time) || old.text != s.text) {
 		maps.DeleteFunc(b.steps, func(i int, o step) bool { return i > s.index && (repeated || o.time.Before(s.time)) })
@@ -311,7 +345,7 @@ func transcriptSteps(root, id string) (steps []step, warnings []error) {
 
 // transcriptTail is [transcriptSteps] for the last tailBytes of each transcript.
 func transcriptTail(root, id string, tailBytes int64) (steps []step, warnings []error) {
-	var full, short branch
+	full, short := branch{steps: map[int]step{}}, branch{steps: map[int]step{}}
 	for i, b := range [...]*branch{&full, &short} {
 		err := eachLastLine(transcriptPaths(root, id)[i], tailBytes, func(data []byte) error {
 			s, err := parseLine(data, b == &short)
@@ -324,14 +358,8 @@ func transcriptTail(root, id string, tailBytes int64) (steps []step, warnings []
 			warnings = append(warnings, err)
 		}
 	}
-	for index, s := range short.steps {
-		if _, ok := full.steps[index]; !ok {
-			steps = append(steps, s)
-		}
-	}
-	steps = slices.AppendSeq(steps, maps.Values(full.steps))
-	slices.SortFunc(steps, byIndex)
-	return steps, warnings
+	maps.Copy(short.steps, full.steps)
+	return slices.SortedFunc(maps.Values(short.steps), byIndex), warnings
 }
 
 func byIndex(a, b step) int { return cmp.Compare(a.index, b.index) }

@@ -37,7 +37,7 @@ func (u *Usage) context() int64 {
 	return u.Input + u.CacheRead
 }
 
-// A Call is one request to a model.
+// A Call is one request to a model. Each attempt at a step is one.
 type Call struct {
 	Index int
 	Time  time.Time
@@ -48,7 +48,8 @@ type Call struct {
 	ModelID string
 	Usage   Usage
 
-	owner string
+	owner   string
+	attempt int
 }
 
 // A Ledger is the calls that one conversation made.
@@ -73,15 +74,15 @@ func (c Catalog) Usage(ctx context.Context, f Filter) iter.Seq2[Ledger, error] {
 			return l, err
 		}
 		type origin struct {
-			owner string
-			index int
-			nanos int64
+			owner          string
+			index, attempt int
+			nanos          int64
 		}
 		counted, count := map[origin]bool{}, 0
 		err := scan(ctx, c, f, read, func(_ entry, l Ledger) bool {
 			l.Calls = slices.DeleteFunc(l.Calls, func(call Call) bool {
 				if call.owner != "" && call.owner != l.ID {
-					key := origin{call.owner, call.Index, call.Time.UnixNano()}
+					key := origin{call.owner, call.Index, call.attempt, call.Time.UnixNano()}
 					if counted[key] {
 						return true
 					}
@@ -108,26 +109,28 @@ func (r *reader) calls() (calls []Call, err error) {
 	empty := true
 	if r.db != nil {
 		steps = make([]step, 0, 32)
-		for row, err := range r.db.selected(stepsMetadata()) {
+		for row, err := range r.db.rows("SELECT idx, metadata, step_type FROM steps ORDER BY idx") {
 			if err != nil {
 				return nil, err
 			}
 			empty = false
-			if usageIn(row.message(1)) == nil {
+			usage := usageIn(row.message(1))
+			if usage == nil && row.int(2) != typePlanner {
 				continue
 			}
 			s := decodeMetadata(row.int(0), row.message(1))
+			s.retried = retried(row.message(1).each(28), usage)
 			if row.int(2) == typePlanner {
-				s.execution = row.message(1).text(12)
+				s.role, s.execution = RoleAssistant, row.message(1).text(12)
 			}
 			steps = append(steps, s)
 		}
 	}
-	var models modelNames
+	var models requests
 	if empty {
 		steps = r.transcript()
 	} else {
-		models, err = readModels(r.db.selected(executions()), r.db.selected(generations()))
+		models, err = readRequests(r.db.rows(executions), r.db.rows(generations))
 		if err != nil {
 			return nil, err
 		}
@@ -138,9 +141,20 @@ func (r *reader) calls() (calls []Call, err error) {
 		if _, known := elsewhere[s.owner]; !known {
 			elsewhere[s.owner] = Exists(r.side.root, s.owner) || countedInTranscript(r.side.root, s.owner)
 		}
-		if s.usage != nil && !elsewhere[s.owner] {
-			m := models.of(s)
-			calls = append(calls, Call{s.index, s.time, cmp.Or(m.label, m.id, selected, s.modelID, "unknown"), cmp.Or(m.id, s.modelID), *s.usage, s.owner})
+		if elsewhere[s.owner] {
+			continue
+		}
+		// A reply's attempts are listed with its step, with its generation, or with both.
+		attempts := s.retried
+		if copied := models.retried[s.index]; s.role == RoleAssistant && len(copied) > len(attempts) {
+			attempts = copied
+		}
+		if s.usage != nil {
+			attempts = append(slices.Clip(attempts), *s.usage)
+		}
+		m := models.of(s)
+		for i, usage := range attempts {
+			calls = append(calls, Call{s.index, s.time, cmp.Or(m.label, m.id, selected, s.modelID, "unknown"), cmp.Or(m.id, s.modelID), usage, s.owner, i})
 		}
 	}
 	return calls, nil
@@ -158,15 +172,18 @@ func countedInTranscript(root, id string) bool {
 
 type model struct{ id, label string }
 
-type modelNames struct {
+// requests is what gen_metadata and executor_metadata add to the steps.
+type requests struct {
 	byStep   map[int]model
 	byNumber map[int64]model
 	// byExecution has the id of each turn's model. In some versions nothing else
 	// tells its level.
 	byExecution map[string]string
+	// retried has the attempts that were given up, by step.
+	retried map[int][]Usage
 }
 
-func (n modelNames) of(s step) model {
+func (n requests) of(s step) model {
 	m := cmp.Or(n.byStep[s.index], n.byNumber[s.modelNumber])
 	selected := n.byExecution[s.execution]
 	addsLevel := strings.HasPrefix(selected, m.id+"-") && !strings.Contains(m.label, "(")
@@ -179,9 +196,16 @@ func (n modelNames) of(s step) model {
 	return m
 }
 
-// readModels reads rows of executor_metadata and of gen_metadata, as idx and data.
-func readModels(executions, generations iter.Seq2[row, error]) (modelNames, error) {
-	names := modelNames{map[int]model{}, map[int64]model{}, map[string]string{}}
+const (
+	executions = "SELECT idx, data FROM executor_metadata ORDER BY idx"
+	// generations keeps away from the one row that holds the whole prompt once that is
+	// large; it can reach 100 MB.
+	generations = "SELECT idx, data FROM gen_metadata WHERE length(data) < 1000000 ORDER BY idx"
+)
+
+// readRequests reads rows of [executions] and of [generations].
+func readRequests(executions, generations iter.Seq2[row, error]) (requests, error) {
+	names := requests{map[int]model{}, map[int64]model{}, map[string]string{}, map[int][]Usage{}}
 	for row, err := range executions {
 		if err != nil {
 			return names, err
@@ -196,17 +220,39 @@ func readModels(executions, generations iter.Seq2[row, error]) (modelNames, erro
 		}
 		request := row.message(1).at(1)
 		m := model{request.text(19), request.text(21)}
-		if m == (model{}) {
-			continue
+		earlier := retried(request.each(17), request.at(4))
+		if m != (model{}) {
+			names.byNumber[request.int(3)] = m
 		}
-		names.byNumber[request.int(3)] = m
 		for packed := row.message(1).at(2); len(packed) > 0; {
 			index, size := protowire.ConsumeVarint(packed)
 			if size < 0 {
 				break
 			}
-			names.byStep[int(index)], packed = m, packed[size:]
+			names.byStep[int(index)], packed = cmp.Or(m, names.byStep[int(index)]), packed[size:]
+			if len(earlier) > 0 {
+				names.retried[int(index)] = earlier
+			}
 		}
 	}
 	return names, nil
+}
+
+// retried returns the usage of the attempts that agy gave up before the one whose
+// usage is last. agy's list of attempts may or may not have that one too.
+func retried(attempts iter.Seq[message], last message) (earlier []Usage) {
+	const responseID = 11
+	for attempt := range attempts {
+		u := attempt.at(2)
+		if id := u.at(responseID); len(id) > 0 && slices.Equal(id, last.at(responseID)) {
+			last = nil
+		} else if usage := decodeUsage(u); usage != (Usage{}) {
+			earlier = append(earlier, usage)
+		}
+	}
+	// Without ids, only the counts tell.
+	if n := len(earlier); n > 0 && earlier[n-1] == decodeUsage(last) {
+		return earlier[:n-1]
+	}
+	return earlier
 }

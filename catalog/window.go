@@ -2,7 +2,10 @@ package catalog
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"agy-wrap/internal/datadir"
 )
 
 // A Window says how full the model's context is.
@@ -16,6 +19,25 @@ type Window struct {
 	// and has not answered yet.
 	MidTurn bool
 }
+
+// Percent returns how full the context is, rounded down. It is 0 if that is unknown.
+func (w Window) Percent() int64 {
+	if w.Limit <= 0 {
+		return 0
+	}
+	return w.Tokens * 100 / w.Limit
+}
+
+// RoundedPercent is [Window.Percent] to the nearest tenth, or nil if that is unknown.
+func (w Window) RoundedPercent() *float64 {
+	if w.Tokens <= 0 || w.Limit <= 0 {
+		return nil
+	}
+	return new(math.Round(1000*float64(w.Tokens)/float64(w.Limit)) / 10)
+}
+
+// Share returns the part of the limit that is used. The limit must be known.
+func (w Window) Share() float64 { return float64(w.Tokens) / float64(w.Limit) }
 
 // Window measures the context, at a cost that does not grow with the conversation.
 func (c *Conversation) Window() (w Window, err error) {
@@ -38,23 +60,19 @@ func (c *Conversation) Window() (w Window, err error) {
 	return w, err
 }
 
-// smallGenerations keeps away from the one row of gen_metadata that holds the
-// whole prompt once that is large; it can reach 100 MB.
-const smallGenerations = "SELECT data FROM gen_metadata WHERE length(data) < 1000000"
-
 func contextLimit(db *database) (int64, error) {
-	r, err := db.first("SELECT data FROM executor_metadata ORDER BY idx DESC LIMIT 1")
+	r, err := db.first(executions + " DESC LIMIT 1")
 	if err != nil {
 		return 0, err
-	} else if r != nil && count(r.message(0).int(10, 2, 5)) > 0 {
-		return r.message(0).int(10, 2, 5), nil
+	} else if r != nil && count(r.message(1).int(10, 2, 5)) > 0 {
+		return r.message(1).int(10, 2, 5), nil
 	}
 	// That row is written only when a turn ends.
-	r, err = db.first(smallGenerations + " ORDER BY idx DESC LIMIT 1")
+	r, err = db.first(generations + " DESC LIMIT 1")
 	if r == nil {
 		return 0, err
 	}
-	return count(r.message(0).int(1, 9, 10, 4)), nil
+	return count(r.message(1).int(1, 9, 10, 4)), nil
 }
 
 // Window measures the context of the conversation id: by its database, or by the end
@@ -66,7 +84,7 @@ func (c Catalog) Window(id string) (w Window, err error) {
 		return w, err
 	}
 	if e.source == SourceDatabase {
-		err = withDatabase(databasePath(c.Root, id), func(db *database) (err error) {
+		err = withDatabase(datadir.Database(c.Root, id), func(db *database) (err error) {
 			w, err = (&Conversation{db: db}).Window()
 			return err
 		})
@@ -108,6 +126,6 @@ func (c *Conversation) Model() (string, error) {
 	reply := decodeMetadata(r.int(0), r.message(1))
 	// A request for a title or a summary may follow that for the reply.
 	const latest = " DESC LIMIT 4"
-	names, err := readModels(c.db.rows(executions().sql+latest), c.db.rows(generations().sql+latest))
+	names, err := readRequests(c.db.rows(executions+latest), c.db.rows(generations+latest))
 	return cmp.Or(names.byExecution[r.message(1).text(12)], names.byStep[reply.index].id), err
 }

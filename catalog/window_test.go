@@ -61,3 +61,19 @@ func TestModelIsThatOfTheLatestReply(t *testing.T) {
 	f.sql("DELETE FROM gen_metadata WHERE idx = (SELECT max(idx) FROM gen_metadata)")
 	equal(t, model(), "")
 }
+
+func TestPercentOfAWindow(t *testing.T) {
+	for w, want := range map[Window]struct {
+		down    int64
+		rounded *float64
+	}{
+		{Tokens: 7996, Limit: 10_000}: {79, new(80.0)},
+		{Tokens: 1234, Limit: 10_000}: {12, new(12.3)},
+		{Tokens: 150, Limit: 100}:     {150, new(150.0)},
+		{Tokens: 150}:                 {},
+		{Limit: 100}:                  {},
+	} {
+		equal(t, w.Percent(), want.down)
+		equal(t, w.RoundedPercent(), want.rounded)
+	}
+}

@@ -41,6 +41,8 @@ type Result struct {
 	// Warning, if not empty, says why agy may still refuse the model, or that it
 	// runs at another level than its name asks for.
 	Warning string
+	// Unlisted says that Warning is about a model which agy does not list.
+	Unlisted bool
 }
 
 // A Change is one difference between a [Request] and its [Result].
@@ -89,7 +91,9 @@ func Resolve(req Request, agy Agy) (Result, error) {
 		r.family(base)
 	}
 	res := r.result()
-	res.Warning = cmp.Or(r.unlisted(res.Model, base), res.Warning)
+	if warning := r.unlisted(res.Model, base); warning != "" {
+		res.Warning, res.Unlisted = warning, true
+	}
 	return res, nil
 }
 

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"unicode"
 	"unicode/utf8"
 
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
 )
 
@@ -35,8 +37,8 @@ func ParseModels(output string) ([]Model, error) {
 	}
 	output = withoutEscapes(text.From([]byte(output)))
 	var models []Model
-	if start := jsonStart(output); start >= 0 {
-		models = parseJSON(output[start:])
+	if result := rawjson.AfterNotices(output); result != "" {
+		models = parseJSON(result)
 	} else {
 		for line := range strings.FieldsFuncSeq(output, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			models = append(models, parseRow(strings.TrimSpace(line)))
@@ -50,17 +52,6 @@ func ParseModels(output string) ([]Model, error) {
 		return nil, fmt.Errorf("the model list has more than the limit of %d models", maxModels)
 	}
 	return models, nil
-}
-
-func jsonStart(output string) int {
-	start := 0
-	for line := range strings.Lines(output) {
-		if strings.HasPrefix(strings.TrimSpace(line), "{") {
-			return start
-		}
-		start += len(line)
-	}
-	return -1
 }
 
 func parseJSON(output string) []Model {
@@ -129,17 +120,7 @@ func (m Model) valid() bool {
 
 // withoutEscapes removes the colour and cursor sequences of a spinner.
 func withoutEscapes(s string) string {
-	before, after, found := strings.Cut(s, "\x1b[")
-	if !found {
-		return s
-	}
-	var b strings.Builder
-	for found {
-		b.WriteString(before)
-		end := strings.IndexFunc(after, func(r rune) bool { return '@' <= r && r <= '~' })
-		before, after, found = strings.Cut(after[end+1:], "\x1b[")
-	}
-	return b.String() + before
+	return regexp.MustCompile(`\x1b\[([^@-~]*[@-~])?`).ReplaceAllString(s, "")
 }
 
 // Builtin returns the models that this release knows without asking agy. No

@@ -72,12 +72,16 @@ func (l lineage) compare(other lineage) int {
 	return cmp.Or(slices.Compare(l.version, other.version), slices.Compare(l.rest, other.rest))
 }
 
-func builtinAliases() []string { return []string{"flash", "pro", "sonnet", "opus", "gpt"} }
+func builtinAliases() []string {
+	return []string{"flash", "pro", "argon", "carbon", "hydrogen", "neon", "sonnet", "opus", "gpt"}
+}
 
 // aliasLine returns the line of models that name stands for, or "" if it is
 // no built-in alias.
 func aliasLine(name string) string {
-	switch strings.Join(tokens(name), "-") {
+	switch alias := strings.Join(tokens(name), "-"); alias {
+	case "argon", "carbon", "hydrogen", "neon":
+		return "gemini-" + alias
 	case "flash", "gemini-flash":
 		return "gemini-flash"
 	case "pro", "gemini-pro":

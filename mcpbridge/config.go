@@ -39,10 +39,6 @@ func (c *Config) Server(name string) (Server, bool) {
 	return c.Servers[i], true
 }
 
-// IsInline reports whether a source is JSON itself and not the path of a file:
-// whether it starts with a brace, after any comments.
-func IsInline(source string) bool { return jsonc.IsInline(source) }
-
 // Load reads Gemini settings, Claude --mcp-config files and agy's own format.
 // Each source is a path or inline JSON of at most 4 MiB, and a later server
 // replaces an earlier one of its name. env, as in [os.Environ], gives values
@@ -67,8 +63,8 @@ func (c *Config) add(source string, doc *jsonc.Doc, env []string) error {
 	top := fields{doc: doc, object: doc.Root}
 	allowed, excluded := top.list("mcp", "allowed"), top.list("mcp", "excluded")
 	c.ExcludedTools = slices.Concat(c.ExcludedTools, top.list("tools", "exclude"), top.list("excludeTools"))
-	servers := jsonc.Get(doc.Root, serversKey)
-	if servers != nil && !jsonc.IsObject(servers) {
+	servers := doc.Root.NonNull(serversKey)
+	if servers != nil && !servers.IsObject() {
 		top.fail(servers, serversKey, "an object with a member for each server")
 	}
 	if top.err != nil {
@@ -78,7 +74,7 @@ func (c *Config) add(source string, doc *jsonc.Doc, env []string) error {
 		c.noteMisplaced(source, doc)
 	}
 	count := len(c.Servers)
-	for name, definition := range jsonc.Members(servers) {
+	for name, definition := range servers.Members() {
 		count++
 		if count > maxServers {
 			return doc.Errorf(definition, "more servers than the limit of %d", maxServers)
@@ -104,9 +100,9 @@ func (c *Config) add(source string, doc *jsonc.Doc, env []string) error {
 // noteMisplaced keeps a file in another tool's layout from passing silently
 // for one without servers.
 func (c *Config) noteMisplaced(source string, doc *jsonc.Doc) {
-	for key, v := range jsonc.Members(doc.Root) {
+	for key, v := range doc.Root.Members() {
 		plain := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key))
-		if jsonc.IsObject(v) && (plain == "servers" || plain == "mcpservers") {
+		if v.IsObject() && (plain == "servers" || plain == "mcpservers") {
 			c.Skipped = append(c.Skipped, fmt.Errorf("%s: %w", source, doc.Errorf(v, "%q is not read; call it %q", key, serversKey)))
 			return
 		}

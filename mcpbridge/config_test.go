@@ -158,7 +158,7 @@ func TestRules(t *testing.T) {
 		}
 	}
 	for rule, want := range map[string]bool{"mcp(agy-wrap/*)": true, "mcp(*)": true, "mcp(agy-wrap/one)": false, "mcp(openclaw/*)": false} {
-		if must(mcpbridge.LoadRules(`{"permissions": {"allow": ["`+rule+`"]}}`)).AllowRelay() != want {
+		if (mcpbridge.Rules{Allow: []string{rule}}).AllowRelay() != want {
 			t.Errorf("allow %s: want %v", rule, want)
 		}
 	}

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tailscale/hujson"
-
 	"agy-wrap/internal/mcp/starts"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/rawjson/jsonc"
@@ -29,14 +27,14 @@ const (
 // wait.
 var ErrBusy = errors.New("another run in direct mode has not ended")
 
-// A Loan is a run's servers standing in agy's config. Keep it reachable until
+// A Loan is a run's servers while they are in agy's config. Keep it reachable until
 // [Loan.Return]: its lock is what tells a sweep that the run is alive.
 type Loan struct {
 	// Skipped says which servers agy's format cannot express safely.
 	Skipped []error
 
 	file File
-	turn *safefile.Lock
+	lock *safefile.Lock
 }
 
 // A journal is written before a loan and deleted after it. It holds no secret.
@@ -53,18 +51,19 @@ type journal struct {
 // after waiting for at most wait, Lend returns [ErrBusy]. It then gives the
 // processes that [File.Admit] let in up to ten seconds to read the file.
 func (f File) Lend(servers []Server, wait time.Duration) (*Loan, error) {
-	turn, err := f.takeTurn(wait)
+	lock, err := f.lockLoans(wait)
 	if err != nil {
 		return nil, err
 	}
-	loan := &Loan{file: f, turn: turn}
-	_, neverLent := os.Lstat(f.startsPath())
-	if err := errors.Join(f.settle(), os.MkdirAll(f.startsPath(), 0o700)); err != nil {
-		turn.Release()
+	loan := &Loan{file: f, lock: lock}
+	_, err = os.Lstat(f.startsPath())
+	firstLoan := err != nil
+	if err := errors.Join(f.undoLoan(), os.MkdirAll(f.startsPath(), 0o700)); err != nil {
+		lock.Release()
 		return nil, err
 	}
-	if neverLent != nil {
-		starts.AwaitUnnoted(turn.Path())
+	if firstLoan {
+		starts.AwaitUnnoted(lock.Path())
 	}
 	servers = slices.DeleteFunc(slices.Clone(servers), func(s Server) bool {
 		if (s.IncludeTools != nil && len(s.IncludeTools) == 0) || slices.Contains(s.ExcludeTools, "*") {
@@ -87,7 +86,7 @@ func (f File) Lend(servers []Server, wait time.Duration) (*Loan, error) {
 	if _, err := f.edit(func(doc *jsonc.Doc, mode *fs.FileMode) error { return f.lend(doc, mode, servers) }); err != nil {
 		// The config was not written, so there is nothing to remember.
 		_ = os.Remove(f.journalPath())
-		turn.Release()
+		lock.Release()
 		return nil, err
 	}
 	return loan, nil
@@ -101,36 +100,36 @@ func (f File) Admit(wait time.Duration) error {
 	if _, err := os.Lstat(f.startsPath()); err != nil {
 		return nil //nolint:nilerr // Lend makes the folder before it writes a server.
 	}
-	turn, err := f.takeTurn(wait)
+	lock, err := f.lockLoans(wait)
 	if err != nil {
 		if _, noLoan := os.Lstat(f.journalPath()); noLoan != nil && !errors.Is(err, ErrBusy) {
 			return nil //nolint:nilerr // Where no lock can be had, no loan can begin.
 		}
 		return err
 	}
-	defer turn.Release()
-	return errors.Join(f.settle(), starts.Folder(f.startsPath()).Note())
+	defer lock.Release()
+	return errors.Join(f.undoLoan(), starts.Folder(f.startsPath()).Note())
 }
 
-func (f File) takeTurn(wait time.Duration) (*safefile.Lock, error) {
-	turn, err := f.lock("turn", wait)
+func (f File) lockLoans(wait time.Duration) (*safefile.Lock, error) {
+	lock, err := f.lock("turn", wait)
 	if errors.Is(err, safefile.ErrBusy) {
 		return nil, fmt.Errorf("%s: %w", f.Path, ErrBusy)
 	}
-	return turn, err
+	return lock, err
 }
 
 func (f File) lend(doc *jsonc.Doc, mode *fs.FileMode, servers []Server) error {
 	record := journal{Version: journalVersion, Mode: *mode, Entries: make(map[string]string)}
 	for _, s := range slices.Backward(servers) {
 		name := lentPrefix + strings.ToValidUTF8(s.Name, "_")
-		for n, base := 2, name; jsonc.Has(jsonc.Get(doc.Root, serversKey), name); n++ {
+		for n, base := 2, name; doc.Get(serversKey, name) != nil; n++ {
 			name = fmt.Sprintf("%s_%d", base, n)
 		}
 		if err := doc.Add(serversKey, name, string(translate(s))); err != nil {
 			return err
 		}
-		record.Entries[name] = fingerprint(jsonc.Get(doc.Root, serversKey, name))
+		record.Entries[name] = fingerprint(doc.Root.NonNull(serversKey, name))
 	}
 	*mode = privateMode
 	return f.writeJournal(record)
@@ -161,62 +160,61 @@ func translate(s Server) json.RawMessage {
 
 // fingerprint identifies an entry by where it leads. That survives agy's
 // rewriting of the file, but not a user's putting another server in its place.
-func fingerprint(entry *hujson.Value) string {
-	address, ok := jsonc.String(jsonc.Get(entry, "serverUrl"))
+func fingerprint(entry *jsonc.Value) string {
+	address, ok := entry.Get("serverUrl").Text()
 	if !ok {
-		address, _ = jsonc.String(jsonc.Get(entry, "url"))
+		address, _ = entry.Get("url").Text()
 	}
-	command, _ := jsonc.String(jsonc.Get(entry, "command"))
-	args, _ := jsonc.Strings(jsonc.Get(entry, "args"))
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", address, command, args))
+	command, _ := entry.Get("command").Text()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", address, command, entry.Get("args").StringList()))
 	return hex.EncodeToString(sum[:16])
 }
 
 // Return takes the servers out again, restores the file's mode and lets the
 // next loan begin. If it fails, [File.Sweep] finishes the job later.
 func (l *Loan) Return() error {
-	if l.turn == nil {
+	if l.lock == nil {
 		return nil
 	}
 	defer func() {
-		l.turn.Release()
-		l.turn = nil
+		l.lock.Release()
+		l.lock = nil
 	}()
-	return l.file.settle()
+	return l.file.undoLoan()
 }
 
 // Abandoned reports whether a run ended without returning its loan. When
 // there is no loan, that costs one failed stat.
 func (f File) Abandoned() bool {
-	turn, _ := f.claim()
-	turn.Release()
-	return turn != nil
+	lock, _ := f.lockAbandoned()
+	lock.Release()
+	return lock != nil
 }
 
 // Sweep returns an abandoned loan. It never touches that of a live run.
 func (f File) Sweep() error {
-	turn, err := f.claim()
-	if turn == nil {
+	lock, err := f.lockAbandoned()
+	if lock == nil {
 		return err
 	}
-	defer turn.Release()
-	return f.settle()
+	defer lock.Release()
+	return f.undoLoan()
 }
 
-// claim takes the turn if there is a journal whose run is gone.
-func (f File) claim() (*safefile.Lock, error) {
+// lockAbandoned takes the lock of loans if there is a journal whose run is gone.
+func (f File) lockAbandoned() (*safefile.Lock, error) {
 	if _, err := os.Lstat(f.journalPath()); err != nil {
 		return nil, nil //nolint:nilerr // No journal to be seen, so nothing to sweep.
 	}
-	turn, err := f.lock("turn", 0)
+	lock, err := f.lock("turn", 0)
 	if errors.Is(err, safefile.ErrBusy) {
 		return nil, nil
 	}
-	return turn, err
+	return lock, err
 }
 
-// settle undoes what the journal records. The caller holds the turn.
-func (f File) settle() error {
+// undoLoan undoes what the journal records. The caller holds the lock of loans.
+func (f File) undoLoan() error {
 	data, err := safefile.Read(f.journalPath(), maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -239,7 +237,7 @@ func (f File) settle() error {
 func (j journal) undo(doc *jsonc.Doc, mode *fs.FileMode) error {
 	adopted := false
 	for name, ours := range j.Entries {
-		if entry := jsonc.Get(doc.Root, serversKey, name); entry == nil {
+		if entry := doc.Root.NonNull(serversKey, name); entry == nil {
 			continue
 		} else if fingerprint(entry) != ours {
 			adopted = true // It may still hold the token, so the file stays private.

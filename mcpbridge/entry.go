@@ -7,8 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/tailscale/hujson"
-
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/rawjson/jsonc"
 )
 
@@ -44,8 +43,8 @@ func (f File) Entry() (Entry, error) {
 	} else if v == nil {
 		return Entry{}, nil
 	}
-	command, _ := jsonc.String(jsonc.Get(v, "command"))
-	disabled, _ := jsonc.Scalar(jsonc.Get(v, "disabled"))
+	command, _ := v.Get("command").Text()
+	disabled, _ := v.Get("disabled").Scalar()
 	_, err = exec.LookPath(command)
 	return Entry{Installed: true, Command: command, Runnable: err == nil, Disabled: disabled == "true"}, nil
 }
@@ -56,7 +55,7 @@ func (f File) Install(command string) (changed bool, err error) {
 	if !utf8.ValidString(command) {
 		return false, fmt.Errorf("the path %q is not UTF-8, so JSON cannot name it; move the binary", command)
 	}
-	quoted := string(hujson.String(command))
+	quoted := string(rawjson.Encode(command))
 	return f.edit(func(doc *jsonc.Doc, _ *fs.FileMode) error {
 		v, err := relayEntry(doc)
 		if err != nil {
@@ -66,8 +65,8 @@ func (f File) Install(command string) (changed bool, err error) {
 			// -1 lifts agy's limit of 180 seconds a call: host tools can take longer.
 			return doc.Add(serversKey, RelayName, `{"command": `+quoted+`, "args": ["`+RelayArg+`"], "timeoutSeconds": -1}`)
 		}
-		v = jsonc.Get(v, "command")
-		if old, _ := jsonc.String(v); old == command {
+		v = v.Get("command")
+		if old, _ := v.Text(); old == command {
 			return nil
 		}
 		return doc.Replace(v, quoted)
@@ -88,25 +87,19 @@ func (f File) Uninstall() (changed bool, err error) {
 	})
 }
 
-func relayEntry(doc *jsonc.Doc) (*hujson.Value, error) {
-	servers := jsonc.Get(doc.Root, serversKey)
-	if servers != nil && !jsonc.IsObject(servers) {
+func relayEntry(doc *jsonc.Doc) (*jsonc.Value, error) {
+	servers := doc.Root.NonNull(serversKey)
+	if servers != nil && !servers.IsObject() {
 		return nil, doc.Errorf(servers, "%q must be an object", serversKey)
 	}
-	var entry *hujson.Value
-	for name, v := range jsonc.Members(servers) {
-		if name == RelayName {
-			entry = v
-		}
-	}
+	entry := servers.Get(RelayName)
 	if entry != nil && !isRelay(entry) {
 		return nil, doc.Errorf(entry, "the server %q is not the relay; give it another name", RelayName)
 	}
 	return entry, nil
 }
 
-func isRelay(v *hujson.Value) bool {
-	_, hasCommand := jsonc.String(jsonc.Get(v, "command"))
-	args, _ := jsonc.Strings(jsonc.Get(v, "args"))
-	return hasCommand && slices.Equal(args, []string{RelayArg})
+func isRelay(v *jsonc.Value) bool {
+	_, hasCommand := v.Get("command").Text()
+	return hasCommand && slices.Equal(v.Get("args").StringList(), []string{RelayArg})
 }

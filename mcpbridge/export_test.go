@@ -7,7 +7,7 @@ import (
 )
 
 // Abandon does to a loan what a kill does.
-func (l *Loan) Abandon() { l.turn.Release() }
+func (l *Loan) Abandon() { l.lock.Release() }
 
 // AddWhile adds a server, and calls meanwhile between each read and write.
 func (f File) AddWhile(name string, meanwhile func()) (bool, error) {

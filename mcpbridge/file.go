@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
 )
@@ -36,10 +37,7 @@ func (s snapshot) equal(t snapshot) bool {
 }
 
 func (f File) read() (snapshot, error) {
-	info, err := os.Stat(f.Path)
-	if err == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", f.Path)
-	}
+	info, err := datadir.Regular(f.Path)
 	var data []byte
 	if err == nil {
 		data, err = safefile.Read(f.Path, maxFileBytes)

@@ -41,8 +41,8 @@ func TestAnEndlessMessageIsRefused(t *testing.T) {
 			_, _ = io.Copy(w, spaces{})
 		}
 	}), stdioServer("local", "endless"))
-	contains(t, a.ask(callOf(1, "application/json")), "67108864")
-	contains(t, a.ask(callOf(1, "text/event-stream")), "limit of 64 MiB")
+	contains(t, a.ask(callOf(1, "old_application/json")), "67108864")
+	contains(t, a.ask(callOf(1, "old_text/event-stream")), "limit of 64 MiB")
 	contains(t, a.ask(callOf(1, "other")), `\"local\" is missing: a message is larger than the limit of 64 MiB`)
 	contains(t, fmt.Sprint(mcpbridge.Relay{}.Serve(t.Context(), spaces{}, io.Discard)), "limit of 64 MiB")
 }

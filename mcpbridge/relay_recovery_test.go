@@ -179,7 +179,7 @@ func TestASilentServerAndALapsedTokenAreNamedOnce(t *testing.T) {
 	server := oldServer(t, `{"name":"t"}`, func(w http.ResponseWriter, _ *http.Request, _ request) { w.WriteHeader(http.StatusUnauthorized) })
 	a := connect(t, mcpbridge.Relay{Patience: time.Millisecond, Servers: []mcpbridge.Server{stdioServer("silent", "silent"), server}})
 	equal(t, a.warned(), `MCP server "silent" has not answered yet; the run begins without its tools`+"\n")
-	a.want("t", "HTTP 401")
-	a.want("t", "HTTP 401")
+	a.want("old_t", "HTTP 401")
+	a.want("old_t", "HTTP 401")
 	equal(t, a.warned(), `MCP server "old" no longer accepts the run's credentials (HTTP 401)`+"\n")
 }

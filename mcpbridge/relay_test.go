@@ -197,7 +197,7 @@ func TestFiltersAndRulesHoldAtListAndCall(t *testing.T) {
 func TestNamesChangeOnlyWhenTheyMust(t *testing.T) {
 	first, a1 := httpServer(t, "one")
 	second, a2 := httpServer(t, "t w/o")
-	fits, long := strings.Repeat("f", 51), strings.Repeat("l", 60)
+	fits, long := strings.Repeat("f", 51-len("one_")), strings.Repeat("l", 60)
 	for _, name := range []string{fits, long + "1", long + "2", "t_w_o_echo"} {
 		a1.Text(name, func(json.RawMessage) string { return name })
 	}
@@ -212,12 +212,12 @@ func TestNamesChangeOnlyWhenTheyMust(t *testing.T) {
 	for _, name := range names {
 		if len("mcp_agy-wrap_"+name) > 64 {
 			t.Errorf("%s is too long", name)
-		} else if strings.HasPrefix(name, "lll") {
+		} else if strings.HasPrefix(name, "one_lll") {
 			reached = append(reached, a.call(name, "{}"))
 		}
 	}
 	equal(t, strings.Join(reached, " "), long+"1 "+long+"2")
-	for tool, want := range map[string]string{"whoami": "one", "t_w_o_whoami": "t w/o", fits: fits, "t_w_o_echo": "t_w_o_echo"} {
+	for tool, want := range map[string]string{"one_whoami": "one", "t_w_o_whoami": "t w/o", "one_" + fits: fits, "one_t_w_o_echo": "t_w_o_echo"} {
 		equal(t, a.call(tool, "{}"), want)
 	}
 	// A name stays with its server when an earlier one brings the same.
@@ -225,7 +225,7 @@ func TestNamesChangeOnlyWhenTheyMust(t *testing.T) {
 		backend.Text("late", func(json.RawMessage) string { return backend.Token })
 		<-a.changed
 	}
-	equal(t, a.call("late", "{}")+" "+a.call("one_late", "{}"), a2.Token+" "+a1.Token)
+	equal(t, a.call("t_w_o_late", "{}")+" "+a.call("one_late", "{}"), a2.Token+" "+a1.Token)
 }
 
 func TestBadServersDoNotHoldUpAGoodOne(t *testing.T) {
@@ -245,7 +245,7 @@ func TestBadServersDoNotHoldUpAGoodOne(t *testing.T) {
 	a := connect(t, mcpbridge.Relay{Patience: time.Millisecond, Servers: []mcpbridge.Server{
 		stdioServer("silent", "silent"), {Name: "slow", URL: slowURL}, good,
 	}})
-	equal(t, a.call("whoami", "{}"), "good")
+	equal(t, a.call("good_whoami", "{}"), "good")
 	a.want("other", `"silent" is missing: it is still starting`)
 	a.tools()
 	close(release)
@@ -255,7 +255,7 @@ func TestBadServersDoNotHoldUpAGoodOne(t *testing.T) {
 	a = connect(t, mcpbridge.Relay{Patience: time.Hour, Servers: []mcpbridge.Server{
 		refused, down, stdioServer("crash", "crash"), {Name: "absent", Command: "no-such-program"}, good,
 	}})
-	equal(t, a.call("whoami", "{}"), "good")
+	equal(t, a.call("good_whoami", "{}"), "good")
 	a.want("other", "HTTP 401", `"down" is missing`, "exit status 3", `"no-such-program" is not on PATH`)
 	if strings.Contains(a.call("other", "{}"), "SECRET") {
 		t.Error("the address of a server was shown")
@@ -285,7 +285,7 @@ func TestNoHeaderFollowsARedirectElsewhere(t *testing.T) {
 	})
 	key := map[string]string{"X-Key": "k"}
 	a := connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{{Name: "away", URL: address + "/away", Headers: key}, {Name: "near", URL: address + "/near", Headers: key}}})
-	equal(t, a.call("whoami", "{}"), "moved")
+	equal(t, a.call("near_whoami", "{}"), "moved")
 	a.want("other", "it redirects to "+elsewhere)
 	if strays.Load() > 0 {
 		t.Error("a request reached the other host")

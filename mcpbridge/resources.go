@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,17 +13,19 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agy-wrap/internal/mcp/client"
+	"agy-wrap/internal/mcp/wire"
 	"agy-wrap/internal/rawjson"
 )
 
-// links remembers which server's tool gave each resource_link last.
-type links struct {
+// resourceLinks remembers which server's tool gave each resource_link last.
+type resourceLinks struct {
 	mu   sync.Mutex
 	from map[string]*upstream
 }
 
 // note records the links in a result of u's.
-func (l *links) note(u *upstream, result json.RawMessage) {
+func (l *resourceLinks) note(u *upstream, result json.RawMessage) {
 	const maxLinks = 100_000
 	if !bytes.Contains(result, []byte("resource_link")) || rawjson.CheckItems(result) != nil {
 		return
@@ -43,50 +44,50 @@ func (l *links) note(u *upstream, result json.RawMessage) {
 	}
 }
 
-func (l *links) source(uri string) *upstream {
+func (l *resourceLinks) source(uri string) *upstream {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.from[uri]
 }
 
 // resourceServers returns the servers whose resources can be used now.
-func (s *relaying) resourceServers() ([]*upstream, error) {
+func (s *session) resourceServers() ([]*upstream, error) {
 	rules, err := s.rules()
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(s.tools.unrestricted(rules), func(u *upstream) bool { return u.client.offers().Resources == nil }), nil
+	return slices.DeleteFunc(s.tools.unrestricted(rules), func(u *upstream) bool { return !u.client.Info().HasResources }), nil
 }
 
 // listResources joins the servers' lists of this kind.
-func (s *relaying) listResources(ctx context.Context, kind listing) mcp.Result {
+func (s *session) listResources(ctx context.Context, kind client.Listing) mcp.Result {
 	servers, _ := s.resourceServers() // There are none while the rules cannot be read.
 	var entries []json.RawMessage
 	seen := make(map[string]bool)
 	for _, entry := range slices.Concat(s.fetchLists(ctx, servers, kind)...) {
-		key := entry.Text(kind.key)
+		key := entry.Text(kind.Key)
 		if !seen[key] {
 			seen[key] = true
 			entries = append(entries, entry.JSON())
 		}
 	}
-	return kind.result(entries)
+	return listResult(kind, entries)
 }
 
 // fetchLists returns a list for each of the servers, which is empty if it fails.
-func (s *relaying) fetchLists(parent context.Context, servers []*upstream, kind listing) [][]rawjson.Object {
-	ctx, cancel := withLimit(parent, 30*time.Second)
+func (s *session) fetchLists(parent context.Context, servers []*upstream, kind client.Listing) [][]rawjson.Object {
+	ctx, cancel := wire.WithLimit(parent, 30*time.Second)
 	defer cancel()
 	lists := make([][]rawjson.Object, len(servers))
 	var fetching sync.WaitGroup
 	for i, u := range servers {
 		fetching.Go(func() {
 			var err error
-			lists[i], err = u.client.list(ctx, kind)
-			refused, answered := errors.AsType[serverError](err)
-			hasNone := answered && refused.answer.Code == jsonrpc.CodeMethodNotFound
+			lists[i], err = u.client.List(ctx, kind)
+			answer := client.ErrorAnswer(err)
+			hasNone := answer != nil && answer.Code == jsonrpc.CodeMethodNotFound
 			if err != nil && !hasNone && parent.Err() == nil {
-				s.warnf("MCP server %q does not list its %s: %v", u.Name, kind.member, u.withoutSecrets(err))
+				s.warnf("MCP server %q does not list its %s: %v", u.Name, kind.Member, u.withoutSecrets(err))
 			}
 		})
 	}
@@ -95,14 +96,14 @@ func (s *relaying) fetchLists(parent context.Context, servers []*upstream, kind 
 }
 
 // read answers resources/read.
-func (s *relaying) read(ctx context.Context, params rawjson.Object) (mcp.Result, error) {
+func (s *session) read(ctx context.Context, params rawjson.Object) (mcp.Result, error) {
 	u, err := s.owner(ctx, params.Text("uri"))
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
-	result, err := s.forward(ctx, u, methodRead, params)
+	result, err := s.forward(ctx, u, wire.MethodRead, params)
 	switch {
-	case isA[serverError](err):
+	case client.ErrorAnswer(err) != nil:
 		return nil, err
 	case err != nil:
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("MCP server %q: %v", u.Name, err)}
@@ -111,7 +112,7 @@ func (s *relaying) read(ctx context.Context, params rawjson.Object) (mcp.Result,
 }
 
 // owner returns the server to ask for uri. No other gets to see it.
-func (s *relaying) owner(ctx context.Context, uri string) (*upstream, error) {
+func (s *session) owner(ctx context.Context, uri string) (*upstream, error) {
 	const withheld = "a server's resources are withheld while a tool list or a permission rule restricts its tools"
 	servers, err := s.resourceServers()
 	if err != nil {
@@ -121,12 +122,12 @@ func (s *relaying) owner(ctx context.Context, uri string) (*upstream, error) {
 	switch {
 	case slices.Contains(servers, linker):
 		return linker, nil
-	case linker != nil && linker.client.offers().Resources != nil:
+	case linker != nil && linker.client.Info().HasResources:
 		return nil, fmt.Errorf("%.200q belongs to the MCP server %q, and %s", uri, linker.Name, withheld)
 	case len(servers) == 1 && len(s.Servers) == 1:
 		return servers[0], nil
 	}
-	for _, kind := range []listing{resourceList, templateList} {
+	for _, kind := range []client.Listing{client.Resources, client.Templates} {
 		u := bestFit(servers, s.fetchLists(ctx, servers, kind), kind, uri)
 		if u != nil {
 			return u, nil
@@ -137,16 +138,16 @@ func (s *relaying) owner(ctx context.Context, uri string) (*upstream, error) {
 
 // bestFit returns the server whose list has uri itself, or else the template that
 // shares the longest beginning with it. It returns nil if there is neither.
-func bestFit(servers []*upstream, lists [][]rawjson.Object, kind listing, uri string) (best *upstream) {
+func bestFit(servers []*upstream, lists [][]rawjson.Object, kind client.Listing, uri string) (best *upstream) {
 	longest := 0
 	for i, list := range lists {
 		for _, entry := range list {
-			key := entry.Text(kind.key)
+			key := entry.Text(kind.Key)
 			fixed, _, _ := strings.Cut(key, "{")
 			if key == uri {
 				return servers[i]
 			}
-			if kind == templateList && len(fixed) > longest && strings.HasPrefix(uri, fixed) {
+			if kind == client.Templates && len(fixed) > longest && strings.HasPrefix(uri, fixed) {
 				best, longest = servers[i], len(fixed)
 			}
 		}

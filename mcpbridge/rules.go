@@ -3,8 +3,6 @@ package mcpbridge
 import (
 	"slices"
 	"strings"
-
-	"agy-wrap/internal/agy/config"
 )
 
 // Rules are agy's permission rules. Only those of the form mcp(server/tool)
@@ -12,21 +10,6 @@ import (
 // text.
 type Rules struct {
 	Allow, Ask, Deny []string
-}
-
-// LoadRules joins the permissions of agy settings, each a path or inline JSON.
-func LoadRules(sources ...string) (Rules, error) {
-	var rules Rules
-	for _, source := range sources {
-		settings, err := config.Load(source)
-		if err != nil {
-			return Rules{}, err
-		}
-		rules.Allow = append(rules.Allow, settings.Allow...)
-		rules.Ask = append(rules.Ask, settings.Ask...)
-		rules.Deny = append(rules.Deny, settings.Deny...)
-	}
-	return rules, nil
 }
 
 // AllowRelay reports whether an allow rule covers all the relay's tools.

@@ -2,15 +2,12 @@ package mcpbridge
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tailscale/hujson"
 
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/rawjson"
@@ -63,6 +60,16 @@ func (s Server) Offers(tool string) bool {
 		!slices.ContainsFunc(s.ExcludeTools, matches)
 }
 
+// hasCredentials reports whether the config gives an Authorization header, in any letter case.
+func (s Server) hasCredentials() bool {
+	for name, value := range s.Headers {
+		if strings.EqualFold(name, "Authorization") && value != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // match reports whether name fits a pattern in which only * is special.
 func match(pattern, name string) bool {
 	prefix, pattern, wild := strings.Cut(pattern, "*")
@@ -88,7 +95,7 @@ var errUnwanted = errors.New("not wanted")
 // walks the syntax tree because reflection would cost every turn more.
 type fields struct {
 	doc       *jsonc.Doc
-	object    *hujson.Value
+	object    *jsonc.Value
 	env       environ.Env
 	variables []string
 	expanded  int
@@ -144,30 +151,17 @@ func (f *fields) server(name string) (Server, error) {
 // forAgy returns the members that agy's format has and [Server] does not hold.
 func (f *fields) forAgy() (members rawjson.Object) {
 	for _, key := range []string{"authProviderType", "oauth", "tools"} {
-		v := jsonc.Get(f.object, key)
+		v := f.object.NonNull(key)
 		// In other hosts' formats, "tools" is a list and "oauth" a switch.
-		_, isText := jsonc.String(v)
-		if jsonc.IsObject(v) || (isText && key == "authProviderType") {
-			members = members.With(key, f.expandedJSON(v))
+		_, isText := v.Text()
+		if v.IsObject() || (isText && key == "authProviderType") {
+			members = members.With(key, v.AppendJSON(nil, func(s string) string { return f.expand(s, false) }))
 		}
 	}
 	return members
 }
 
-// expandedJSON returns v as plain JSON, with the references in its strings replaced.
-func (f *fields) expandedJSON(v *hujson.Value) json.RawMessage {
-	plain := v.Clone()
-	for part := range plain.All() {
-		s, ok := jsonc.String(part)
-		if ok {
-			part.Value = hujson.String(f.expand(s, false))
-		}
-	}
-	plain.Minimize()
-	return plain.Pack()
-}
-
-func (f *fields) fail(v *hujson.Value, key, want string) {
+func (f *fields) fail(v *jsonc.Value, key, want string) {
 	if f.err == nil {
 		f.err = f.doc.Errorf(v, "%q must be %s", key, want)
 	}
@@ -175,8 +169,8 @@ func (f *fields) fail(v *hujson.Value, key, want string) {
 
 // is reports whether a switch has the value want.
 func (f *fields) is(key, want string) bool {
-	v := jsonc.Get(f.object, key)
-	s, _ := jsonc.Scalar(v)
+	v := f.object.NonNull(key)
+	s, _ := v.Scalar()
 	if v != nil && s != "true" && s != "false" {
 		f.fail(v, key, "true or false")
 	}
@@ -184,8 +178,8 @@ func (f *fields) is(key, want string) bool {
 }
 
 func (f *fields) text(key string) string {
-	v := jsonc.Get(f.object, key)
-	s, ok := jsonc.String(v)
+	v := f.object.NonNull(key)
+	s, ok := v.Text()
 	if v != nil && !ok {
 		f.fail(v, key, "a string")
 	}
@@ -194,27 +188,27 @@ func (f *fields) text(key string) string {
 
 // list returns nil only for a list that is absent or faulty.
 func (f *fields) list(path ...string) []string {
-	v := jsonc.Get(f.object, path...)
-	list, ok := jsonc.Strings(v)
-	if v != nil && !ok {
+	v := f.object.NonNull(path...)
+	list := v.StringList()
+	if v != nil && list == nil {
 		f.fail(v, strings.Join(path, "."), "a list of strings")
 	}
 	return list
 }
 
 func (f *fields) table(key string) map[string]string {
-	v := jsonc.Get(f.object, key)
+	v := f.object.NonNull(key)
 	if v == nil {
 		return nil
 	}
-	if !jsonc.IsObject(v) {
+	if !v.IsObject() {
 		f.fail(v, key, "an object")
 	}
 	table := make(map[string]string)
-	for name, value := range jsonc.Members(v) {
-		if s, ok := jsonc.Scalar(value); ok {
+	for name, value := range v.Members() {
+		if s, ok := value.Scalar(); ok {
 			table[name] = f.expand(s, true)
-		} else if jsonc.Get(value) != nil {
+		} else if !value.Is("null") {
 			f.fail(value, key+"."+name, "a string")
 		}
 	}
@@ -223,8 +217,8 @@ func (f *fields) table(key string) map[string]string {
 
 func (f *fields) duration(key string, unit time.Duration) time.Duration {
 	const year = 365 * 24 * time.Hour
-	v := jsonc.Get(f.object, key)
-	s, _ := jsonc.Scalar(v)
+	v := f.object.NonNull(key)
+	s, _ := v.Scalar()
 	n, err := strconv.ParseFloat(s, 64)
 	if v != nil && err != nil {
 		f.fail(v, key, "a number")

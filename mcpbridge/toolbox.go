@@ -1,8 +1,6 @@
 package mcpbridge
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"reflect"
@@ -11,21 +9,12 @@ import (
 	"sync"
 
 	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/text"
 )
 
-// maxAlias is what agy's limit of 64 characters on mcp_SERVER_TOOL leaves.
-const maxAlias = 64 - len("mcp_"+RelayName+"_")
-
-// An origin is a tool as its own server knows it.
-type origin struct {
-	from *upstream
-	name string
-}
-
-// A tool is on offer to agy under its alias.
+// A tool is on offer to agy under its alias. Its own server knows it by name.
 type tool struct {
-	origin
+	from       *upstream
+	name       string
 	alias      string
 	definition rawjson.Object
 }
@@ -33,50 +22,43 @@ type tool struct {
 // allowedBy reports whether t may be used. restricted is its server under rules.
 func (t tool) allowedBy(restricted Server, rules Rules) bool {
 	// Some releases of agy do not apply their deny rules to eager tools.
-	escapes := slices.Contains(restricted.Eager, t.name) && !Rules{Deny: rules.Deny}.Restrict(Server{Name: RelayName}).Offers(t.alias)
-	return restricted.Offers(t.name) && !escapes
+	eagerDenied := slices.Contains(restricted.Eager, t.name) && !Rules{Deny: rules.Deny}.Restrict(Server{Name: RelayName}).Offers(t.alias)
+	return restricted.Offers(t.name) && !eagerDenied && !t.ruledByOldName(rules.Deny) && !t.ruledByOldName(rules.Ask)
+}
+
+// ruledByOldName reports whether a rule names t as it was before it got its alias. agy
+// would miss that rule, and adding a server to a config must not lift one.
+func (t tool) ruledByOldName(rules []string) bool {
+	if t.alias == t.name {
+		return false
+	}
+	relay := Rules{Deny: rules}.Restrict(Server{Name: RelayName})
+	return !relay.Offers(t.name) && relay.Offers(t.alias)
 }
 
 // A toolbox holds the tools of all servers under names that do not collide.
 type toolbox struct {
 	servers []*upstream
+	naming  naming
 
 	mu sync.Mutex
-	// published is set when the first lists are in. Naming waits for that, so
-	// that names follow the order of the config and not of arrival.
-	published bool
-	tools     []tool
-	// An alias is given for good: no list change sends it to another server.
-	aliases map[origin]string
-	taken   map[string]bool
 }
 
-// publish names the tools that are in so far, and puts them on offer.
-func (b *toolbox) publish() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.published = true
-	b.aliases = make(map[origin]string)
-	b.taken = make(map[string]bool)
-	b.rebuild()
-}
-
-// update records all the tools that u has, and reports whether that changes a
-// published list.
+// update records all the tools that u has, and reports whether that changes those on offer.
 func (b *toolbox) update(u *upstream, all []rawjson.Object) bool {
-	offered := u.Server.offered(all)
+	var tools []tool
+	for _, definition := range u.offered(all) {
+		name := definition.Text("name")
+		tools = append(tools, tool{u, name, b.naming.alias(u.Name, name), definition})
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	u.names = nil
 	for _, definition := range all {
 		u.names = append(u.names, definition.Text("name"))
 	}
-	changed := b.published && !reflect.DeepEqual(u.offered, offered)
-	u.offered = offered
-	u.trouble = nil
-	if changed {
-		b.rebuild()
-	}
+	changed := !reflect.DeepEqual(u.tools, tools)
+	u.tools, u.listErr = tools, nil
 	return changed
 }
 
@@ -84,83 +66,48 @@ func (b *toolbox) update(u *upstream, all []rawjson.Object) bool {
 func (b *toolbox) starting() []*upstream {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(b.servers), func(u *upstream) bool { return !errors.Is(u.trouble, errStarting) })
+	return slices.DeleteFunc(slices.Clone(b.servers), func(u *upstream) bool { return !errors.Is(u.listErr, errStarting) })
 }
 
-// mayHaveResources counts a server that is missing, since agy asks only once.
+// mayHaveResources reports whether a server has resources or is missing. agy asks
+// only once, and that server may yet come.
 func (b *toolbox) mayHaveResources() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return slices.ContainsFunc(b.servers, func(u *upstream) bool { return u.trouble != nil || u.client.offers().Resources != nil })
+	return slices.ContainsFunc(b.servers, func(u *upstream) bool { return u.listErr != nil || u.client.Info().HasResources })
 }
 
 // fail records why u is missing.
 func (b *toolbox) fail(u *upstream, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	u.trouble = err
-}
-
-// rebuild makes b.tools from the servers' lists. The caller holds b.mu.
-func (b *toolbox) rebuild() {
-	b.tools = nil
-	for _, u := range b.servers {
-		for _, definition := range u.offered {
-			b.tools = append(b.tools, tool{origin: origin{u, definition.Text("name")}, definition: definition})
-		}
-	}
-	// Own names go first, so that a made-up one never displaces them.
-	for _, t := range b.tools {
-		b.claim(t.origin, t.name)
-	}
-	for i, t := range b.tools {
-		b.claim(t.origin, safeName(t.from.Name)+"_"+t.name)
-		for n := 0; b.aliases[t.origin] == ""; n++ {
-			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", t.from.Name, t.name, n))
-			suffix := fmt.Sprintf("_%x", sum[:4])
-			b.claim(t.origin, text.Head(t.name, maxAlias-len(suffix))+suffix)
-		}
-		b.tools[i].alias = b.aliases[t.origin]
-	}
-}
-
-// claim gives o this alias, unless o has one or the alias is taken or too long.
-func (b *toolbox) claim(o origin, alias string) {
-	if b.aliases[o] == "" && !b.taken[alias] && len(alias) <= maxAlias {
-		b.aliases[o] = alias
-		b.taken[alias] = true
-	}
-}
-
-// safeName replaces the characters that not every model accepts in a tool's name.
-func safeName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z') || ('0' <= r && r <= '9') || r == '-' {
-			return r
-		}
-		return '_'
-	}, name)
+	u.listErr = err
 }
 
 func (b *toolbox) find(alias string) (tool, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i := slices.IndexFunc(b.tools, func(t tool) bool { return t.alias == alias })
-	if i < 0 {
-		return tool{}, false
+	for _, u := range b.servers {
+		if i := slices.IndexFunc(u.tools, func(t tool) bool { return t.alias == alias }); i >= 0 {
+			return u.tools[i], true
+		}
 	}
-	return b.tools[i], true
+	return tool{}, false
 }
 
 // permitted returns the tools that rules leave on offer.
-func (b *toolbox) permitted(rules Rules) []tool {
-	restricted := make(map[*upstream]Server)
-	for _, u := range b.servers {
-		restricted[u] = rules.Restrict(u.Server)
-	}
+func (b *toolbox) permitted(rules Rules) (tools []tool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(b.tools), func(t tool) bool { return !t.allowedBy(restricted[t.from], rules) })
+	for _, u := range b.servers {
+		restricted := rules.Restrict(u.Server)
+		for _, t := range u.tools {
+			if t.allowedBy(restricted, rules) {
+				tools = append(tools, t)
+			}
+		}
+	}
+	return tools
 }
 
 // unrestricted returns the servers from which neither their config nor rules hold
@@ -175,9 +122,9 @@ func (b *toolbox) unrestricted(rules Rules) []*upstream {
 		server := strict.Restrict(u.Server)
 		capped := u.IncludeTools != nil && !slices.Contains(u.IncludeTools, "*")
 		withheld := func(name string) bool {
-			return !server.Offers(name) || !relay.Offers(cmp.Or(b.aliases[origin{u, name}], name))
+			return !server.Offers(name) || !relay.Offers(name) || !relay.Offers(b.naming.alias(u.Name, name))
 		}
-		return u.trouble != nil || capped || slices.ContainsFunc(u.names, withheld) || withheld("list_resources") || withheld("read_resource")
+		return u.listErr != nil || capped || slices.ContainsFunc(u.names, withheld) || withheld("list_resources") || withheld("read_resource")
 	})
 }
 
@@ -194,8 +141,8 @@ func (b *toolbox) describe(rules Rules) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, u := range b.servers {
-		if u.trouble != nil {
-			lines = append(lines, fmt.Sprintf("MCP server %q is missing: %v", u.Name, u.trouble))
+		if u.listErr != nil {
+			lines = append(lines, fmt.Sprintf("MCP server %q is missing: %v", u.Name, u.listErr))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -207,9 +154,8 @@ func (b *toolbox) instructions() string {
 	defer b.mu.Unlock()
 	var parts []string
 	for _, u := range b.servers {
-		hello := u.client.hello.Load()
-		if len(u.offered) > 0 && hello.Instructions != "" {
-			parts = append(parts, hello.Instructions)
+		if text := u.client.Info().Instructions; len(u.tools) > 0 && text != "" {
+			parts = append(parts, text)
 		}
 	}
 	return strings.Join(parts, "\n\n")

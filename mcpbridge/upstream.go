@@ -1,45 +1,57 @@
 package mcpbridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"agy-wrap/internal/launch"
+	"agy-wrap/internal/mcp/client"
+	"agy-wrap/internal/mcp/wire"
 	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/text"
 )
 
-const (
-	// startLimit is what agy itself allows a server for connecting.
-	startLimit = 5 * time.Minute
-	// aloneLimit is how long the relay waits while no server is ready.
-	aloneLimit = 30 * time.Second
-)
+// firstServerWait is how long the relay waits while no server is ready.
+const firstServerWait = 30 * time.Second
 
 // An upstream is one of the servers behind the relay.
 type upstream struct {
 	Server
-	client *client
+	client *client.Client
 
 	// The toolbox's lock guards the rest.
-	// names are those of all its tools, and offered the tools that its config lets through.
-	names   []string
-	offered []rawjson.Object
-	// trouble is why it has given no list of tools, or nil.
-	trouble error
+	// names are those of all its tools, and tools are those that its config lets through.
+	names []string
+	tools []tool
+	// listErr is why it has given no list of tools, or nil.
+	listErr error
 }
 
 var errStarting = errors.New("it is still starting")
 
+func (r Relay) newClient(s Server, onGone func(error)) *client.Client {
+	return client.New(client.Config{
+		Name: RelayName, Version: r.Version, OnGone: onGone,
+		URL: s.URL, Headers: s.Headers, SSE: s.sse,
+		Command: launch.Command{Path: s.Command, Args: s.Args, Env: r.Env, Dir: r.Dir}, Env: s.Env, Cwd: s.Cwd, Stderr: r.Log,
+	})
+}
+
 // startServers starts all the servers at once. They stop when ctx ends, and wait
 // returns when they have.
-func (s *relaying) startServers(ctx context.Context) (wait func()) {
+func (s *session) startServers(ctx context.Context) (wait func()) {
 	for _, server := range s.Servers {
 		c := s.newClient(server, func(err error) {
 			s.warnf("MCP server %q has gone, and is connected again at its next use: %v", server.Name, server.withoutSecrets(err))
 		})
-		s.tools.servers = append(s.tools.servers, &upstream{Server: server, client: c, trouble: errStarting})
+		s.tools.servers = append(s.tools.servers, &upstream{Server: server, client: c, listErr: errStarting})
 	}
 	ready := make(chan bool, len(s.Servers))
 	var running sync.WaitGroup
@@ -52,11 +64,10 @@ func (s *relaying) startServers(ctx context.Context) (wait func()) {
 
 // openWhenReady waits for the servers, but does not let a silent one hold up
 // the others for long.
-func (s *relaying) openWhenReady(ctx context.Context, ready <-chan bool) {
-	defer close(s.open)
-	defer s.tools.publish()
+func (s *session) openWhenReady(ctx context.Context, ready <-chan bool) {
+	defer close(s.opened)
 	began := time.Now()
-	limit := time.NewTimer(max(aloneLimit, s.Patience))
+	limit := time.NewTimer(max(firstServerWait, s.Patience))
 	defer limit.Stop()
 	for range s.Servers {
 		select {
@@ -66,7 +77,7 @@ func (s *relaying) openWhenReady(ctx context.Context, ready <-chan bool) {
 			}
 		case <-limit.C:
 			for _, u := range s.tools.starting() {
-				s.warnf("MCP server %q has not answered yet; the run begins without its tools", u.Name)
+				s.missingf("MCP server %q has not answered yet; the run begins without its tools", u.Name)
 			}
 			return
 		case <-ctx.Done():
@@ -77,17 +88,17 @@ func (s *relaying) openWhenReady(ctx context.Context, ready <-chan bool) {
 
 // run keeps one server's tools up to date until ctx ends. It sends to ready
 // once, with whether the server started.
-func (s *relaying) run(ctx context.Context, u *upstream, ready chan<- bool) {
-	defer u.client.close()
+func (s *session) run(ctx context.Context, u *upstream, ready chan<- bool) {
+	defer u.client.Close()
 	err := s.refresh(ctx, u)
 	if err != nil && ctx.Err() == nil {
 		s.tools.fail(u, u.withoutSecrets(err))
-		s.warnf("MCP server %q is left out: %v", u.Name, u.withoutSecrets(err))
+		s.missingf("MCP server %q is left out: %v", u.Name, u.withoutSecrets(err))
 	}
 	ready <- err == nil
 	// Someone else starts an HTTP server, and may be slow about it.
-	for pause := time.Second; u.URL != "" && mayPass(err) && pause < time.Minute; pause *= 2 {
-		if !sleep(ctx, pause) {
+	for pause := time.Second; u.URL != "" && client.IsTransient(err) && pause < time.Minute; pause *= 2 {
+		if !wire.Sleep(ctx, pause) {
 			return
 		}
 		err = s.refresh(ctx, u)
@@ -99,7 +110,7 @@ func (s *relaying) run(ctx context.Context, u *upstream, ready chan<- bool) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-u.client.changed:
+		case <-u.client.Changed():
 			err := s.refresh(ctx, u)
 			if err != nil && ctx.Err() == nil {
 				s.warnf("MCP server %q keeps its old list of tools: %v", u.Name, u.withoutSecrets(err))
@@ -109,10 +120,10 @@ func (s *relaying) run(ctx context.Context, u *upstream, ready chan<- bool) {
 }
 
 // refresh fetches u's tools, and tells agy if that changes a list it has seen.
-func (s *relaying) refresh(ctx context.Context, u *upstream) error {
-	limited, cancel := withLimit(ctx, startLimit)
+func (s *session) refresh(ctx context.Context, u *upstream) error {
+	limited, cancel := wire.WithLimit(ctx, client.StartLimit)
 	defer cancel()
-	all, err := u.client.listTools(limited)
+	all, err := u.client.List(limited, client.Tools)
 	if err != nil {
 		return err
 	}
@@ -138,4 +149,27 @@ func (s Server) offered(all []rawjson.Object) (tools []rawjson.Object) {
 		tools = append(tools, definition)
 	}
 	return tools
+}
+
+// withoutSecrets returns err as one short line. A server may have quoted its
+// headers, its environment or its address in it, so their words are taken out.
+func (s Server) withoutSecrets(err error) error {
+	const shortestSecret, longestLine = 6, 500
+	values := slices.AppendSeq(slices.Collect(maps.Values(s.Headers)), maps.Values(s.Env))
+	u, badURL := url.Parse(s.URL)
+	if badURL == nil {
+		password, _ := u.User.Password()
+		values = append(values, u.User.Username(), password, u.Path, u.EscapedPath(), u.RawQuery)
+		values = slices.Concat(values, slices.Concat(slices.Collect(maps.Values(u.Query()))...))
+	}
+	words := strings.FieldsFunc(strings.Join(values, " "), func(r rune) bool { return strings.ContainsRune(" /&=;", r) })
+	// The longest first, since one may be a part of another.
+	slices.SortFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	message := err.Error()
+	for _, word := range words {
+		if len(word) >= shortestSecret {
+			message = strings.ReplaceAll(message, word, "***")
+		}
+	}
+	return errors.New(text.Line(text.Head(message, longestLine)))
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/history/ondisk"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/thread/ondisk"
 )
 
 // A Backup is a conversation that [Reset] took out of agy's folder.
@@ -67,6 +67,26 @@ func Reset(dir, root, id string) (Backup, error) {
 	return b, nil
 }
 
+// PlanReset returns the backup that [Reset] would make now, or why it would refuse.
+// It only reads.
+func PlanReset(dir, root, id string) (Backup, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return Backup{}, err
+	}
+	if err := ondisk.CheckIdle(root, id); err != nil {
+		return Backup{}, err
+	}
+	files, err := filesToReset(root, id, ondisk.ReadInventory)
+	if err != nil {
+		return Backup{}, err
+	}
+	if b, ok := interrupted(dir, root, id, files); ok {
+		return b, nil
+	}
+	return newBackup(dir, root, id, files), nil
+}
+
 func filesToReset(root, id string, list ondisk.Lister) ([]ondisk.File, error) {
 	files, err := list(root, id)
 	if err == nil && len(files) == 0 {
@@ -120,6 +140,6 @@ func backUp(dir, root, id string, files []ondisk.File) (Backup, error) {
 	if err := safefile.Rename(draft.Path, b.Path); err != nil {
 		return b, err
 	}
-	ondisk.SyncFolder(dir)
+	safefile.SyncFolder(dir)
 	return b, nil
 }

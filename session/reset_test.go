@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/history/ondisk"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/test/agysim/store"
+	"agy-wrap/internal/thread/ondisk"
 )
 
 // A resetCase is a conversation "c" with rows in its WAL and side files, beside another.

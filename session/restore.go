@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/history/ondisk"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/thread/ondisk"
 )
 
 // Backups returns the backups under dir, newest first. An error names those
@@ -78,8 +78,17 @@ func Restore(b Backup, root string) error {
 	if err := safefile.Rename(b.Path, spent); err != nil {
 		return err
 	}
-	ondisk.SyncFolder(dir)
+	safefile.SyncFolder(dir)
 	return ondisk.RemoveTree(spent)
+}
+
+// CheckRestore returns why [Restore] would refuse now, or nil. It only reads.
+func CheckRestore(b Backup, root string) error {
+	if err := ondisk.CheckIdle(root, b.ID); err != nil {
+		return err
+	}
+	_, err := filesToRestore(b, root, ondisk.ReadInventory)
+	return err
 }
 
 // filesToRestore returns the files of b, unless root has another version of one.
@@ -96,7 +105,7 @@ func filesToRestore(b Backup, root string, list ondisk.Lister) ([]ondisk.File, e
 	}
 	for _, f := range present {
 		path, kept := filepath.Join(root, f.Name), filepath.Join(b.files(), f.Name)
-		// A stray WAL is no extra file: SQLite would apply it to the database.
+		// A WAL that the backup lacks conflicts too: SQLite would apply it to the database.
 		if _, err := os.Lstat(kept); (err == nil || f.OfDatabase()) && !ondisk.Same(path, kept) {
 			return nil, fmt.Errorf("%s: %w and is not the backup's; reset that conversation first", path, fs.ErrExist)
 		}

@@ -10,14 +10,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"syscall"
 	"time"
 
 	"agy-wrap/catalog"
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/safefile"
 )
 
@@ -79,12 +78,19 @@ func (s Store) path(ref Ref) (string, error) {
 	return filepath.Join(s.Dir, "links", ref.ID+".json"), nil
 }
 
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
+// read returns the record of ref, as readRecord does, and its path.
+func (s Store) read(ref Ref) (r record, path string, err error) {
+	path, err = s.path(ref)
+	if err == nil {
+		r, err = readRecord(path)
+	}
+	return r, path, err
+}
 
 // readRecord returns the zero record for a missing file.
 func readRecord(path string) (r record, err error) {
 	data, err := safefile.Read(path, maxRecordBytes)
-	if absent(err) {
+	if agy.Absent(err) {
 		return r, nil
 	} else if err != nil {
 		return r, err
@@ -110,11 +116,7 @@ func (s Store) Resolve(ref Ref) (Target, error) {
 		}
 	}
 	for range maxLinks {
-		path, err := s.path(ref)
-		if err != nil {
-			return target, err
-		}
-		r, err := readRecord(path)
+		r, _, err := s.read(ref)
 		if err != nil || r.Conversation == "" {
 			return target, err
 		}
@@ -134,55 +136,45 @@ func (s Store) Lookup(name string) (string, error) {
 
 // Bind makes ref lead to target from now on, and target.Previous too.
 func (s Store) Bind(ref Ref, target Target) error {
-	if !catalog.ValidID(target.ID) {
-		return fmt.Errorf("%q is no conversation id", target.ID)
-	}
 	refs := []Ref{ref}
 	if previous := (Ref{ID: target.Previous}); previous != ref && catalog.ValidID(previous.ID) {
 		refs = append(refs, previous)
 	}
 	for _, ref := range refs {
-		if ref.Name == "" && ref.ID == target.ID {
-			continue
-		}
-		path, err := s.path(ref)
-		if err != nil {
-			return err
-		}
-		old, _ := readRecord(path) // A damaged one is replaced.
-		if err := writeRecord(path, record{formatVersion, ref.Name, target.ID, target.Previous, old.Traits}); err != nil {
+		traits, _ := s.Traits(ref) // A damaged record is replaced.
+		if err := s.Link(ref, target, traits); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func writeRecord(path string, r record) error {
-	data, err := json.Marshal(r)
-	if err != nil {
+// Link makes ref alone lead to target, with these traits.
+func (s Store) Link(ref Ref, target Target, traits Traits) error {
+	path, err := s.path(ref)
+	switch {
+	case !catalog.ValidID(target.ID):
+		return fmt.Errorf("%q is no conversation id", target.ID)
+	case err != nil || (ref.Name == "" && ref.ID == target.ID):
 		return err
 	}
+	return writeRecord(path, record{formatVersion, ref.Name, target.ID, target.Previous, traits})
+}
+
+func writeRecord(path string, r record) error {
 	defer safefile.SweepTemps(path, time.Minute)
-	return safefile.Write(path, append(data, '\n'), 0o600)
+	return datadir.WriteJSON(path, r)
 }
 
 // Traits returns those of a name or link, which are zero if it is not in use.
 func (s Store) Traits(ref Ref) (Traits, error) {
-	path, err := s.path(ref)
-	if err != nil {
-		return Traits{}, err
-	}
-	r, err := readRecord(path)
+	r, _, err := s.read(ref)
 	return r.Traits, err
 }
 
 // SetTraits replaces those of a name or link. It does nothing to one that is not in use.
 func (s Store) SetTraits(ref Ref, traits Traits) error {
-	path, err := s.path(ref)
-	if err != nil {
-		return err
-	}
-	r, err := readRecord(path)
+	r, path, err := s.read(ref)
 	if err != nil || r.Conversation == "" || r.Traits == traits {
 		return err
 	}
@@ -198,11 +190,17 @@ func (s Store) Claim(ref Ref, wait time.Duration) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err = safefile.AcquireKey(filepath.Join(s.Dir, "claims-v1"), filepath.Base(path), wait)
-	if err == nil && ref.Name != "" {
-		safefile.SweepTemps(path, 0) // The holder before may have been killed in a write.
+	return safefile.AcquireKey(filepath.Join(s.Dir, ClaimsFile), filepath.Base(path), wait)
+}
+
+// ClaimsFile is the name of the empty file in a store's folder whose bytes [Store.Claim] locks.
+const ClaimsFile = "claims-v1"
+
+// SweepTemps removes what a killed write left of ref's record. The caller must have claimed ref.
+func (s Store) SweepTemps(ref Ref) {
+	if path, err := s.path(ref); err == nil {
+		safefile.SweepTemps(path, 0)
 	}
-	return release, err
 }
 
 // Forget drops a name and reports whether it was in use. The conversation stays.
@@ -222,11 +220,9 @@ func (s Store) Unlink(id string) error {
 func (s Store) remove(ref Ref) (bool, error) {
 	path, err := s.path(ref)
 	if err == nil {
-		// The first release kept a lock file beside each record.
-		_ = os.Remove(strings.TrimSuffix(path, ".json") + ".lock")
 		err = os.Remove(path)
 	}
-	if absent(err) {
+	if agy.Absent(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -241,7 +237,7 @@ func (s Store) Names() (map[string]string, error) {
 	}
 	dir := filepath.Join(s.Dir, "names")
 	entries, errs := os.ReadDir(dir)
-	if absent(errs) {
+	if agy.Absent(errs) {
 		return names, nil
 	}
 	for _, e := range entries {

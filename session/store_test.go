@@ -88,7 +88,7 @@ func TestRecapKeepsItsLimits(t *testing.T) {
 	}
 }
 
-func TestAClaimSweepsWhatAKilledWriterLeftOfAName(t *testing.T) {
+func TestTheHolderSweepsWhatAKilledWriterLeftOfAName(t *testing.T) {
 	names, name := session.Store{Dir: t.TempDir()}, session.Ref{Name: "work"}
 	if err := names.Bind(name, session.Target{ID: "abc"}); err != nil {
 		t.Fatal(err)
@@ -102,6 +102,7 @@ func TestAClaimSweepsWhatAKilledWriterLeftOfAName(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	names.SweepTemps(name)
 	release()
 	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != records[0].Name() {
 		t.Errorf("there are %v", left)

@@ -22,6 +22,7 @@ type line struct {
 	raw     string
 	id      string
 	body    string
+	said    string // The sender and the body.
 	at      int64
 	asked   int64 // When the user's message that this is, or answers, was sent.
 	role    Role  // Set if the line can be matched by its body.
@@ -29,6 +30,8 @@ type line struct {
 	target  bool
 
 	seen bool
+	// edited is set once the conversation is known to hold other words under this id.
+	edited bool
 	// overtaken is set for a seen reply that stands after a later message.
 	overtaken bool
 	// passed is set once the messages still to come are older than this one.
@@ -50,6 +53,7 @@ func parseLine(raw string) line {
 	if strings.HasPrefix(rest, "->#") {
 		_, rest, _ = strings.Cut(rest, " ")
 	}
+	l.said = rest
 	sender, body, _ := strings.Cut(rest, ": ")
 	l.target = l.target || strings.Contains(sender, "[reply target]")
 	switch {
@@ -59,6 +63,12 @@ func parseLine(raw string) line {
 		l.role, l.body = Assistant, flatten(body)
 	}
 	return l
+}
+
+// words returns the flat body of any line. It opens with the rest of a name that holds a colon.
+func (l *line) words() string {
+	_, body, _ := strings.Cut(l.said, ": ")
+	return flatten(body)
 }
 
 // windows returns the history of each message that has any.

@@ -127,7 +127,7 @@ func (t *turn) deliver(windows []*window, taken map[delivery]bool) {
 			pasted := !d.session && follows(d.id, message.id)
 			for _, w := range windows {
 				if !d.session && !pasted {
-					w.takeID(message.chat, d.id)
+					w.takeID(message.chat, d.id, func(words string) bool { return words == d.words() })
 				}
 				w.takeLine(message.chat, &d)
 			}
@@ -140,8 +140,19 @@ func (w *window) take(t *turn) {
 	w.takeReply(t)
 	w.takePrompt(t)
 	for _, s := range t.run.sections {
-		w.takeID(s.chat, s.id)
+		w.takeID(s.chat, s.id, t.has)
 	}
+}
+
+// has reports whether words are the message of t's prompt, as a history line shows it.
+func (t *turn) has(words string) bool {
+	texts, unbounded := beginnings(nil, trimTrailer(t.prompt[t.run.end:]), t.run)
+	// Nothing marks where a message begins after the host's free text, or in a batch.
+	if unbounded || t.run.queued {
+		rest := texts[len(texts)-1]
+		texts = slices.Concat(texts, strings.Split(rest, "\n\n"), strings.Split(rest, "\n"))
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return shows(words, flatten(text)) })
 }
 
 // takeReply claims a reply as one message, whose steps the host joined with or
@@ -237,15 +248,17 @@ func (w *window) after(l *line, m moment) bool {
 	return later(l.asked, m.at) || (l.role == Assistant && later(l.at, m.next))
 }
 
-// takeID marks the lines that are a message of a chat.
-func (w *window) takeID(chat, id string) {
+// takeID marks the lines that are a message of a chat. A message keeps its id when it is
+// edited, so the newest stored form of it must also have the line's words.
+func (w *window) takeID(chat, id string, has func(words string) bool) {
 	if chat == "" || chat != w.chat || id == "" {
 		return
 	}
 	w.index()
 	for _, i := range w.byID[id] {
-		if l := &w.lines[i]; !l.session {
-			l.seen = true
+		if l := &w.lines[i]; !l.session && !l.seen && !l.edited {
+			l.seen = has(l.words())
+			l.edited = !l.seen
 		}
 	}
 }
@@ -255,7 +268,7 @@ func (w *window) takeLine(chat string, d *line) {
 	w.index()
 	first := len(w.lines)
 	for _, places := range [...][]int{w.byID[d.id], w.byTime[d.at]} {
-		at := slices.IndexFunc(places, func(i int) bool { return same(&w.lines[i], d, chat == w.chat) })
+		at := slices.IndexFunc(places, func(i int) bool { return !w.lines[i].edited && same(&w.lines[i], d, chat == w.chat) })
 		if at >= 0 {
 			first = min(first, places[at])
 		}

@@ -8,6 +8,20 @@
 //
 // No function here leaves a prompt empty, or turns it into a slash command or a
 // lone flag. Such a prompt is returned as it came.
+//
+// # What is parsed
+//
+// A block runs from a line that ends in ": ⟦openclaw:ctx⟧" to the next blank line.
+// The leading blocks may follow OpenClaw's inter-session, resume and room-event
+// notes, and each message of a queued batch has its own. Parsing stops at other
+// text, at a label that repeats within one message, and at a "Context:" block,
+// whose end is not marked.
+//
+// A block that the user pasted at the start of a message looks like the host's
+// if its label is new: [All] removes it, and [Seen] removes only the lines that
+// the conversation has. One that repeats a label is safe, since parsing stops
+// there. If need be the original header stays, without its lines, so that the
+// copy never leads the prompt.
 package strip
 
 import (
@@ -42,7 +56,8 @@ func HasBlocks(prompt string) bool {
 
 // All removes every leading block, and the one-line "Active goal:" paragraph
 // right after them. That loses the sender and any message that the model has
-// not seen; [Seen] does not.
+// not seen; [Seen] does not. A message that opens with its own one-line "Active
+// goal:" paragraph loses that too. A prompt without a leading block is unchanged.
 func All(prompt string) string {
 	stripped := withoutBlocks(prompt)
 	if stripped == prompt || !sendable(stripped) || withoutBlocks(stripped) != stripped {
@@ -81,10 +96,32 @@ func withoutBlocks(prompt string) string {
 // compaction. It is ranged over at most once, not at all for a prompt without
 // history, and no further back than that history can reach.
 //
-// A line with a channel's message id is matched by chat and id. A transcript
-// line, or one of the bot's own, is matched by role and whole body, one to one
-// and in order. A second pass changes nothing, unless a line was kept only by
-// that rule: one out of order, or a twin that no timestamp tells apart.
+// A line is removed if:
+//
+//   - it has a channel's message id, and that message of that chat was an earlier
+//     prompt, or a line in one, and has not been edited since. A stored line whose
+//     id is above that of its own prompt may have been pasted, so only an identical
+//     line matches it.
+//   - it is a "#session:" line or the bot's own, and an earlier prompt delivered
+//     it, or a stored message has the same role and the same whole body.
+//   - it has no id, and an earlier prompt of that chat delivered the same line
+//     with the same time.
+//
+// Bodies are compared as OpenClaw shows them: white space flattened, code fences
+// escaped, and cut at 2,000 characters. The invisible characters that agy removes
+// do not count. Matching is one to one and in order, by OpenClaw's timestamps where
+// there are any, so one "ok" does not stand for a second. A reply that agy stored
+// in several steps matches whole or step by step, even if another message arrived
+// while it was being written.
+//
+// A line that does not match is sent once, and recognised by its id from then on.
+// That happens to turns that another backend answered, lines with a media note,
+// replies that the host reworded, and a message with U+FEFF inside a word.
+//
+// Seen looks back through as many stored prompts as the history has lines, plus
+// eight, and keeps all lines before the last 400. A second pass would remove only
+// a line that was kept because it stood out of order, or because it repeats a stored
+// message and no timestamp tells the two apart to within five seconds.
 func Seen(prompt string, past iter.Seq[Message]) (stripped string, dropped int) {
 	r := parse(prompt)
 	if past == nil || len(r.blocks) == 0 || !hasMessage(prompt[r.end:]) {

@@ -89,7 +89,7 @@ func TestSeen(t *testing.T) {
 			[]string{"-#session:a 2026-12-25 10:00:00 UTC User: ok"}},
 		{"last paragraph at another time", []strip.Message{user(first + "Context: " + marker + "\nTopic\n\nPinned\n\nok")},
 			[]string{"#session:a 2026-12-25 09:00:00 UTC User: ok"}},
-		{"queued", []strip.Message{user("Queued #1 context:\n" + first + "Queued #2 context:\n" + info("c", "2", "10:00:01") + "both")},
+		{"queued", []strip.Message{user("Queued #1 context:\n" + first + "Queued #2 context:\n" + info("c", "2", "10:00:01") + "Queued #1\na\n\nQueued #2\nb")},
 			[]string{"-#1 Me: a", "-#2 Me: b", "#3 Sam: c"}},
 		{"not UTF-8", []strip.Message{user("caf\xe9")}, []string{"#session:a User: th\xe8", "-#session:b User: caf\xe9"}},
 	} {

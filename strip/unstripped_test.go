@@ -30,7 +30,7 @@ func TestARepeatedLineIsJudgedWithEachMessage(t *testing.T) {
 	message := func(id string, lines ...string) string { return info("a", id, "") + history(lines...) + "text" }
 	// Message 5 cannot have had 7 in its history. The line with only a time keeps the match going.
 	pasted, delivered := user(message("5", "#7 Ann: hello")), user(message("8", "#7 Ann: hello"))
-	prompt := message("9", "2026-01-01 00:00:00 UTC Bob: hi", "#7 Ann: edited")
+	prompt := message("9", "2026-01-01 00:00:00 UTC Bob: hi", "#7 Ann Lee: hello")
 	for want, past := range [][]strip.Message{{pasted}, {delivered, pasted}} {
 		if _, dropped := strip.Seen(prompt, newestFirst(past)); dropped != want {
 			t.Errorf("%d lines went, want %d", dropped, want)

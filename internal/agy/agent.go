@@ -1,7 +1,6 @@
 package agy
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,16 +23,33 @@ type Agent struct {
 	LeavesHooksOut bool
 }
 
-// AgentsIn reads the agents of one of the [CustomFolders] or of a plugin, sorted by
-// path. A folder that cannot be listed comes back as an Agent with an error.
-func AgentsIn(root string) (agents []Agent) {
-	dir := filepath.Join(root, "agents")
+// AgentsIn reads the agents of one of the [CustomFolders] or of a plugin, and those that
+// its agents.json mounts. What cannot be listed comes back as an Agent with an error.
+func AgentsIn(root string) []Agent {
+	agents := agentsBelow(filepath.Join(root, "agents"))
+	list := filepath.Join(root, "agents.json")
+	paths, err := listedIn(list)
+	if err != nil {
+		return append(agents, Agent{Path: list, Err: err})
+	}
+	// An entry names an agent, or a folder of them.
+	for _, path := range paths {
+		agents = slices.Concat(agents, agentsAt(path), agentsBelow(path))
+	}
+	return agents
+}
+
+func agentsBelow(dir string) []Agent {
 	entries, err := Entries(dir)
 	if err != nil {
 		return []Agent{{Path: dir, Err: err}}
 	}
-	slices.Sort(entries)
-	for _, path := range entries {
+	return agentsAt(entries...)
+}
+
+// agentsAt reads those of paths that are an agent's file or folder.
+func agentsAt(paths ...string) (agents []Agent) {
+	for _, path := range paths {
 		name, extension := filepath.Base(path), filepath.Ext(path)
 		info, err := os.Stat(path)
 		switch {
@@ -95,7 +111,7 @@ func (h Home) FindAgents(name string, folders []string) (found []Agent) {
 		folders = append([]string{under(h.Gemini, "config")}, folders...)
 	}
 	for _, folder := range folders {
-		for _, root := range append([]string{folder}, pluginsOf(folder)...) {
+		for _, root := range append([]string{folder}, mounted(folder, "plugins")...) {
 			for _, a := range AgentsIn(root) {
 				if strings.EqualFold(a.Name, name) || (a.Name == "" && a.Err != nil) {
 					found = append(found, a)
@@ -104,23 +120,4 @@ func (h Home) FindAgents(name string, folders []string) (found []Agent) {
 		}
 	}
 	return found
-}
-
-// pluginsOf returns the paths that may be plugins of a folder. An entry of its
-// plugins.json names a plugin or a folder of them, from the folder above.
-func pluginsOf(folder string) []string {
-	const maxBytes = 64 << 10
-	var list struct{ Entries []struct{ Path string } }
-	data, _, _ := ReadStart(filepath.Join(folder, "plugins.json"), maxBytes)
-	_ = json.Unmarshal(data, &list) // The agents of a list that cannot be read are not found.
-	plugins := children(filepath.Join(folder, "plugins"))
-	for _, entry := range list.Entries {
-		dir := entry.Path
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(filepath.Dir(folder), dir)
-		}
-		plugins = append(append(plugins, dir), children(dir)...)
-	}
-	slices.Sort(plugins)
-	return slices.Compact(plugins)
 }

@@ -25,7 +25,10 @@ func TestWhatAnAgentCanDo(t *testing.T) {
 		"--- \nhooks: [h]":                                                                        "starts approves",
 		"agents: [../other.md]":                                                                   "starts approves",
 		"<<: {hooks: [h]}":                                                                        "error",
-		"description: use it: often":                                                              "error",
+		"description: use it: often":                                                              "",
+		"description: use it: often\nhooks: [h]":                                                  "starts approves",
+		"description: a: b\rhooks: [h]":                                                           "error",
+		"name: use it: often":                                                                     "error",
 		strings.Repeat("[", 60000):                                                                "error",
 		cutKey:                                                                                    "error",
 	} {

@@ -27,6 +27,10 @@ func (f Flag) Spelling() string {
 	return name
 }
 
+// InDoubt reports whether the flag is unknown and has no "=", so that agy may or may not
+// take the next word for its value.
+func (f Flag) InDoubt() bool { return !f.Known && !strings.Contains(f.words[0], "=") }
+
 // Args is agy's command line. What is not changed comes out byte for byte and
 // in order. Its methods take main names: "print" stands for -p and --prompt.
 type Args struct {
@@ -144,12 +148,14 @@ func (a *Args) Get(name string) string {
 // for a caller who takes it for a switch.
 func (a *Args) PromptIsFlag() bool {
 	f := a.last("print")
-	if f == nil || len(f.words) != 2 || strings.ContainsAny(f.Value, " \n") {
-		return false
-	}
-	name, _, _, ok := splitFlag(f.Value)
+	return f != nil && len(f.words) == 2 && IsFlag(f.Value)
+}
+
+// IsFlag reports whether a prompt is just one of agy's flags, which agy refuses as an argument.
+func IsFlag(prompt string) bool {
+	name, _, _, ok := splitFlag(prompt)
 	_, arity := lookup(name)
-	return ok && arity != Unknown
+	return ok && arity != Unknown && !strings.ContainsAny(prompt, " \n")
 }
 
 // On reports whether a switch is on.
@@ -185,6 +191,18 @@ func (a *Args) Map(change func(Flag) string) {
 			a.Flags[i].set(change(f))
 		}
 	}
+}
+
+// AttachUnknown writes the value of each unknown flag behind "=". If the flag is a switch,
+// agy then refuses the word, and does not run it as a subcommand. It returns those flags.
+func (a *Args) AttachUnknown() (spellings []string) {
+	for i, f := range a.Flags {
+		if f.InDoubt() && !f.Open {
+			a.Flags[i].words = []string{f.Spelling() + "=" + f.Value}
+			spellings = append(spellings, f.Spelling())
+		}
+	}
+	return spellings
 }
 
 func (f *Flag) set(value string) {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agy-wrap/internal/datadir"
 )
 
 // SlashCommand returns the first word of a prompt if it has the shape of a command
@@ -47,8 +49,8 @@ func AnswersItself(command string) bool {
 // Print mode runs some of these, and refuses the others.
 func TerminalCommand(command string) bool {
 	return slices.Contains([]string{
-		"/browser", "/btw", "/clear", "/codesearch", "/diff", "/fork", "/goal", "/grill-me", "/logout", "/mcp",
-		"/plan", "/remote-control", "/resume", "/rewind", "/schedule", "/voice",
+		"/boost", "/browser", "/btw", "/clear", "/codesearch", "/diff", "/fork", "/goal", "/grill-me", "/logout", "/mcp",
+		"/plan", "/remote-control", "/resume", "/rewind", "/schedule", "/swarm", "/voice",
 	}, command)
 }
 
@@ -65,7 +67,7 @@ func (h Home) FindSkill(command string, workspaces []string) string {
 		if file := skillIn(root, name); file != "" {
 			return file
 		}
-		for _, plugin := range children(filepath.Join(root, "plugins")) {
+		for _, plugin := range mounted(root, "plugins") {
 			if file := skillIn(plugin, strings.TrimPrefix(name, filepath.Base(plugin)+":")); file != "" {
 				return file
 			}
@@ -82,7 +84,17 @@ func skillIn(root, name string) string {
 			return file
 		}
 	}
-	for _, folder := range children(filepath.Join(root, "skills")) {
+	return skillAmong(mounted(root, "skills"), name)
+}
+
+// FindUserSkill is [Home.FindSkill] for the skills in a user's home folder that agy
+// shares with other tools, from [UserSkills] on.
+func FindUserSkill(command, home string) string {
+	return skillAmong(children(under(home, ".agents", "skills")), strings.TrimPrefix(command, "/"))
+}
+
+func skillAmong(folders []string, name string) string {
+	for _, folder := range folders {
 		if skillName(folder) == name {
 			return filepath.Join(folder, "SKILL.md")
 		}
@@ -112,8 +124,8 @@ func skillName(folder string) string {
 
 // isRegular keeps a pipe or a device in a checkout from being opened.
 func isRegular(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+	_, err := datadir.Regular(path)
+	return err == nil
 }
 
 // children returns the paths of what is in dir.

@@ -62,7 +62,9 @@ type Step struct {
 	ToolName       string `json:"tool_name"`
 	Tool           Tool   `json:"tool_info"`
 	Subagents      struct {
-		List []json.RawMessage `json:"subagents"`
+		List []struct {
+			ConversationID string `json:"conversation_id"`
+		} `json:"subagents"`
 	} `json:"subagent_info"`
 	// Usage is that of one model call.
 	Usage Usage `json:"usage"`
@@ -75,16 +77,18 @@ func (s *Step) IsTool() bool { return (s.Type == ToolStep || s.Type == SubagentS
 // named finish, and ends under a type of that name.
 func (s *Step) IsFinish() bool { return s.Name() == "finish" }
 
-// Name returns the name of the step's tool.
-func (s *Step) Name() string {
-	switch {
-	case s.ToolName != "":
-		return s.ToolName
-	case s.Tool.Name != "":
-		return s.Tool.Name
+// SubagentIDs returns the conversations of the subagents that a [SubagentStep] started.
+// There is at least one, which is "" if the step names none.
+func (s *Step) SubagentIDs() []string {
+	ids := make([]string, max(len(s.Subagents.List), 1))
+	for i, subagent := range s.Subagents.List {
+		ids[i] = subagent.ConversationID
 	}
-	return s.Type
+	return ids
 }
+
+// Name returns the name of the step's tool.
+func (s *Step) Name() string { return cmp.Or(s.ToolName, s.Tool.Name, s.Type) }
 
 // A Tool is a tool call and what came of it.
 type Tool struct {

@@ -38,6 +38,10 @@ const (
 	AccountsLackUnsandboxed
 	// QuotedHooks is running, on Windows, a hook whose command has double quotes.
 	QuotedHooks
+	// UserSkills is reading ~/.agents/skills.
+	UserSkills
+	// BareAgents is leaving its own prompt out for an agent with excludeDefaultComponents.
+	BareAgents
 )
 
 // Since returns the first release that is known to have the feature.
@@ -51,6 +55,7 @@ func (f Feature) Since() Version {
 		AnswersUsage:             {1, 1, 11},
 		AnswersCommands:          {1, 1, 12},
 		InputFormatFlag:          {1, 1, 15},
+		BareAgents:               {1, 2, 1},
 		WorksInWorkingDirectory:  {1, 2, 15},
 		LoadsAgentsFile:          {1, 2, 16},
 		EffortAboveHigh:          {1, 2, 16},
@@ -60,6 +65,7 @@ func (f Feature) Since() Version {
 		HooksSeeSubagents:        {1, 5, 0},
 		AccountsLackUnsandboxed:  {1, 5, 5},
 		QuotedHooks:              {1, 5, 8},
+		UserSkills:               {1, 5, 16},
 		AnswersLists:             {1, 5, 18},
 	}[f]
 }
@@ -70,8 +76,3 @@ func (v Version) Has(f Feature) bool { return !v.before(f.Since()) }
 // Lacks reports whether v is known not to have the feature. An unknown version
 // neither has nor lacks any.
 func (v Version) Lacks(f Feature) bool { return v.Known() && !v.Has(f) }
-
-// CapWasChecked reports whether v is the release on which the OpenClaw provider
-// checked its tool cap. Hooks and a private agent's inline MCP server are known
-// to work there, while a relay is not.
-func (v Version) CapWasChecked() bool { return v == Version{1, 2, 1} }

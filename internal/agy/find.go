@@ -2,7 +2,7 @@ package agy
 
 import (
 	"bytes"
-	"io"
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,9 +28,7 @@ const findHint = "set AGY_WRAP_AGY, or agy in the config file, to the path of th
 // Find returns the absolute path of the program that name stands for: a path,
 // a name to look for on PATH and in agy's install folders, or "" for "agy".
 func (f Finder) Find(name string) (string, error) {
-	if name == "" {
-		name = "agy"
-	}
+	name = cmp.Or(name, "agy")
 	var refused error
 	for _, path := range f.Candidates(name) {
 		info, err := os.Stat(path)
@@ -124,12 +122,7 @@ func (f Finder) isSelf(path string, info fs.FileInfo) bool {
 }
 
 func head(path string) []byte {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, sniffBytes))
+	data, _, _ := ReadStart(path, sniffBytes)
 	return data
 }
 

@@ -2,7 +2,10 @@
 // flags, its folders, its events, and how to find it.
 package agy
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // SkipFlag is the flag with which agy approves every tool.
 const SkipFlag = "dangerously-skip-permissions"
@@ -61,13 +64,8 @@ func Flags() []FlagSpec {
 // lookup returns the main name and the arity of the flag spelled name.
 func lookup(name string) (string, Arity) {
 	for _, f := range Flags() {
-		if f.Name == name {
+		if f.Name == name || slices.Contains(strings.Fields(f.Aliases), name) {
 			return f.Name, f.Arity
-		}
-		for alias := range strings.FieldsSeq(f.Aliases) {
-			if alias == name {
-				return f.Name, f.Arity
-			}
 		}
 	}
 	return name, Unknown

@@ -44,13 +44,31 @@ func readFrontMatter(path string) ([]field, error) {
 		return nil, fmt.Errorf("its front matter is larger than %d KiB", maxFrontMatterBytes>>10)
 	}
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(front), &document); err != nil {
+	err = yaml.Unmarshal([]byte(front), &document)
+	if err != nil {
+		err = yaml.Unmarshal([]byte(plainDescription(front)), &document)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(document.Content) == 0 || isEmpty(document.Content[0]) {
 		return nil, nil
 	}
 	return fieldsOf(document.Content[0])
+}
+
+// plainDescription takes the colons out of an unquoted description, where agy accepts them
+// and YAML does not. Nothing that could open or close another value is touched.
+func plainDescription(front string) string {
+	lines := strings.Split(front, "\n")
+	for i, line := range lines {
+		value, ok := strings.CutPrefix(line, "description: ")
+		// YAML also ends a line at these four characters, and a key may follow.
+		if ok && strings.IndexAny(strings.TrimSpace(value), `"'[{&*!|>`) != 0 && !strings.ContainsAny(value, "\r\u0085\u2028\u2029") {
+			lines[i] = "description: " + strings.ReplaceAll(value, ":", ";")
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func fieldsOf(mapping *yaml.Node) (fields []field, err error) {

@@ -2,9 +2,9 @@ package agy
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/environ"
 )
 
@@ -21,17 +21,17 @@ type Home struct {
 func FindHome(env environ.Env, args *Args) Home {
 	// agy ignores a relative --gemini_dir.
 	if dir := GeminiDir(args); filepath.IsAbs(dir) {
-		return Home{dir, filepath.Join(dir, dataName(args))}
+		return Home{dir, dataFolder(dir, args)}
 	}
 	var h Home
 	if home := env.Home(); filepath.IsAbs(home) {
 		h.Gemini = filepath.Join(home, ".gemini")
-		h.Data = filepath.Join(h.Gemini, dataName(args))
+		h.Data = dataFolder(h.Gemini, args)
 	}
 	// Hosts set this variable, but nothing shows that agy reads it. Stored
 	// conversations are the proof that this one does.
 	dir := env.ExpandHome(env.Get("ANTIGRAVITY_USER_DATA_DIR"))
-	if dir != "" && args.Get("app_data_dir") == "" && holdsConversations(dir) {
+	if dir != "" && args.Get("app_data_dir")+ACPFlags(args).Get("app-data-dir") == "" && holdsConversations(dir) {
 		h.Data = dir
 	}
 	return h
@@ -43,28 +43,38 @@ func (h Home) Desktop() string { return under(h.Gemini, "antigravity") }
 // GeminiDir returns the value of --gemini_dir, or of the flag --gemini-dir that
 // the subcommand acp has for it, or "".
 func GeminiDir(args *Args) string {
-	if args.Subcommand() != "acp" {
-		return args.Get("gemini_dir")
-	}
-	own, _ := Parse(args.Rest[1:], nil)
-	return cmp.Or(own.Get("gemini-dir"), args.Get("gemini_dir"))
+	return cmp.Or(ACPFlags(args).Get("gemini-dir"), args.Get("gemini_dir"))
 }
 
-func dataName(args *Args) string {
-	if dir := args.Get("app_data_dir"); filepath.IsLocal(dir) {
-		return dir
+// ACPFlags returns the flags that follow the subcommand acp. Any other run has none.
+func ACPFlags(args *Args) *Args {
+	if args.Subcommand() != "acp" {
+		return &Args{}
 	}
-	return "antigravity-cli"
+	own, _ := Parse(args.Rest[1:], nil)
+	return own
+}
+
+// AddedDirs returns the values of --add-dir, with those of acp's own.
+func AddedDirs(args *Args) []string {
+	return append(args.All("add-dir"), ACPFlags(args).All("add-dir")...)
+}
+
+// dataFolder returns the data folder that goes with the folder gemini.
+func dataFolder(gemini string, args *Args) string {
+	own := ACPFlags(args).Get("app-data-dir")
+	if filepath.IsAbs(own) {
+		return own
+	}
+	if dir := cmp.Or(own, args.Get("app_data_dir")); filepath.IsLocal(dir) {
+		return filepath.Join(gemini, dir)
+	}
+	return filepath.Join(gemini, "antigravity-cli")
 }
 
 func holdsConversations(dir string) bool {
-	f, err := os.Open(filepath.Join(dir, "conversations"))
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	names, _ := f.Readdirnames(1)
-	return len(names) > 0
+	entries, _ := datadir.FirstEntries(datadir.Conversations(dir), 1)
+	return len(entries) > 0
 }
 
 // MCPConfig returns the path of the global MCP config.

@@ -84,9 +84,7 @@ func (f Finder) PassedOver(name, found string) iter.Seq2[string, string] {
 func callSum(env environ.Env, argv []string) string {
 	h := fnv.New64a()
 	// agy sets this for the commands that it runs.
-	_, _ = io.WriteString(h, env.Get("ANTIGRAVITY_CONVERSATION_ID"))
-	for _, arg := range argv {
-		_, _ = io.WriteString(h, "\x00"+arg)
-	}
+	conversation := env.Get("ANTIGRAVITY_CONVERSATION_ID")
+	_, _ = io.WriteString(h, strings.Join(append([]string{conversation}, argv...), "\x00"))
 	return strconv.FormatUint(h.Sum64(), 16)
 }

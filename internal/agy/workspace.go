@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"agy-wrap/internal/datadir"
 )
 
 // CustomFolders returns the paths from which agy would load the hooks, servers,
@@ -49,7 +51,7 @@ func RepositoryRoot(dir string) string {
 // Absent reports whether err says that there is nothing at a path.
 func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
-// Entries returns the paths of what is in dir, in no order, or none if dir is no
+// Entries returns the paths of what is in dir, sorted, or none if dir is no
 // folder. It fails for a folder so large that reading its files could take minutes.
 func Entries(dir string) (paths []string, err error) {
 	const most = 1000
@@ -57,20 +59,15 @@ func Entries(dir string) (paths []string, err error) {
 	if Absent(err) || (err == nil && !info.IsDir()) {
 		return nil, nil
 	}
-	f, err := os.Open(dir)
+	entries, err := datadir.FirstEntries(dir, most+1)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	names, err := f.Readdirnames(most + 1)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if len(names) > most {
+	if len(entries) > most {
 		return nil, fmt.Errorf("it has more than %d entries", most)
 	}
-	for _, name := range names {
-		paths = append(paths, filepath.Join(dir, name))
+	for _, e := range entries {
+		paths = append(paths, filepath.Join(dir, e.Name()))
 	}
 	return paths, nil
 }

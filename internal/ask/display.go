@@ -3,16 +3,20 @@ package ask
 import (
 	"bytes"
 	"encoding/json"
-	"io"
+	"fmt"
+	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/cli/view"
-	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/environ"
+	"agy-wrap/internal/narrate"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/dialect"
+	"agy-wrap/internal/view"
 )
 
 // A Display is the dialect of ask. It keeps the answer, and shows the turn's course
@@ -20,82 +24,221 @@ import (
 type Display struct {
 	// Streams has the model's text shown as it comes.
 	Streams bool
-	// Tools, if not nil, describes the terminal on which each tool gets a line.
-	Tools *view.Screen
+	// Subject, unless it is "", stands before each error and warning.
+	Subject string
 	// AgyStderr is ready after [Display.On].
 	AgyStderr Diagnostics
 
-	text    dialect.Dialect
-	stderr  *dialect.Writer
-	named   map[stepID]bool
-	outcome *turn.Outcome
+	mu sync.Mutex
+	// outScreen and errScreen describe this process's stdout and stderr.
+	outScreen, errScreen view.Screen
+	stderr               *dialect.Writer
+	// stream is nil without Streams, and narrator unless stderr is a terminal or the run verbose.
+	stream   *stream
+	narrator *narrate.Narrator
+	status   status
+	outcome  *turn.Outcome
+	refusals refusals
+	// hasFooter is false if a footer that nobody asked for would race the reader of a pipe
+	// to the terminal, and so come before the answer or in the middle of it.
+	hasFooter bool
 }
 
-type stepID struct {
-	conversation string
-	index        int
+// A status is the line below the output. It shows the row that the model is writing,
+// or else a spinner.
+type status struct {
+	// screen is where it is drawn, if that can redraw. live is nil if it cannot.
+	screen view.Screen
+	live   *view.Live
+	began  time.Time
+	row    string
+	// inTool says that the latest step is a tool at work, which may use the terminal.
+	inTool bool
+}
+
+// Configure tells d of its run's settings and environment.
+func (d *Display) Configure(s *settings.Settings, env environ.Env) {
+	d.refusals = refusals{readOnly: settings.Permissions.In(s) == "read-only", byDefault: !settings.Permissions.Given(s)}
+	d.outScreen, d.errScreen = view.New(os.Stdout, env), view.New(os.Stderr, env)
+	if view.IsTerminal(os.Stderr) || settings.Verbose.In(s) {
+		d.narrator = &narrate.Narrator{Screen: d.errScreen, Settings: s, Command: "agy-wrap ask"}
+		d.hasFooter = settings.Verbose.In(s) || d.Subject != "" || !isPiped(os.Stdout)
+	}
+	switch {
+	case settings.Approve.In(s) != "":
+		// That command may ask on the terminal at any time, even before its tool's step.
+	case d.Streams:
+		d.status.screen = d.outScreen
+	default:
+		d.status.screen = d.errScreen
+	}
+}
+
+// isPiped also holds for a socket, of which ksh makes its pipelines.
+func isPiped(f *os.File) bool {
+	info, err := f.Stat()
+	return err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
 }
 
 // On returns d, writing to these streams.
-func (d *Display) On(stdout, stderr *dialect.Writer) dialect.Dialect {
-	shown := io.Discard
-	if d.Streams {
-		shown = harmless{stdout}
+func (d *Display) On(stdout, stderr *dialect.Writer) dialect.Presenter {
+	if d.status.screen.Redraws {
+		live := &view.Live{To: stderr.To}
+		if d.Streams {
+			live.To = stdout.To
+			stdout.To = live.Above(stdout.To)
+		}
+		stderr.To = live.Above(stderr.To)
+		d.status.live, d.status.began = live, time.Now()
 	}
-	d.text = dialect.New(dialect.Options{Format: "text"}, &dialect.Writer{To: shown}, stderr)
-	d.stderr, d.named = stderr, map[stepID]bool{}
-	d.AgyStderr.to = harmless{stderr}
+	if d.Streams {
+		screen := d.outScreen
+		screen.Writer = stdout
+		d.stream = newStream(screen, stderr)
+	}
+	d.stderr, d.AgyStderr.to = stderr, stderr
 	return d
 }
 
-// Pass shows the model's text and the start of a tool.
+// Pass shows the model's text and the course of a tool.
 func (d *Display) Pass(l agy.Line) {
-	step := l.Step()
-	switch {
-	case l.Torn():
-	case l.Event == nil:
-		_, _ = harmless{d.stderr}.Write(l.Data) // It is no part of the answer.
-	case step != nil && step.IsTool():
-		d.name(step)
-	default:
-		d.text.Pass(l)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if l.Event == nil && !l.Torn() { // It is no part of the answer.
+		d.stderr.Line([]byte(text.Harmless(strings.TrimSuffix(text.Unix(string(l.Data)), "\n"))))
 	}
-}
-
-// name gives a tool one line, which stays. A line that was redrawn would garble
-// the question that an approval command asks on the same terminal.
-func (d *Display) name(step *agy.Step) {
-	id := stepID{step.ConversationID, step.Index}
-	if d.Tools == nil || d.named[id] {
+	if d.stream != nil {
+		d.stream.pass(l)
+	}
+	step := l.Step()
+	if step == nil {
 		return
 	}
-	d.named[id] = true
-	line := d.Tools.Fit("> "+describe(step), 1)
-	d.stderr.Line([]byte(d.Tools.Paint(view.Dim, line)))
-}
-
-// describe returns a tool's name and what it works on, as one harmless line.
-func describe(step *agy.Step) string {
-	const longest = 500
-	parameters := rawjson.ParseObject(step.Tool.Parameters)
-	words := step.Name()
-	for _, key := range []string{"CommandLine", "TargetFile", "AbsolutePath", "Url", "query", "Query", "Pattern", "DirectoryPath", "ToolName"} {
-		if subject := parameters.Text(key); subject != "" {
-			words += " " + subject
-			break
+	if step.IsTool() {
+		if d.narrator != nil {
+			d.tell(d.narrator.Tool(step))
+		}
+		if message := d.refusals.see(step); message != "" {
+			d.print("warning", message)
 		}
 	}
-	return text.Line(strings.Join(strings.Fields(text.Head(words, longest)), " "))
+	d.status.inTool = step.IsTool() && step.State == agy.Active
+	if d.stream != nil && d.status.live != nil {
+		d.status.row = d.stream.page.Pending()
+	}
+	d.status.draw()
 }
 
-// Tick has nothing to do, since no output is held back.
-func (d *Display) Tick() {}
+func (d *Display) tell(lines []string) {
+	for _, line := range lines {
+		d.stderr.Line([]byte(line))
+	}
+}
+
+// Tick redraws the line below the output.
+func (d *Display) Tick() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.status.draw()
+}
+
+func (s *status) draw() {
+	const patience = 300 * time.Millisecond
+	switch taken := time.Since(s.began); {
+	case s.live == nil:
+	case s.screen.InBackground():
+		s.live.Show("")
+	case s.row == "" && !s.inTool && taken > patience:
+		s.live.Show(s.screen.Paint(view.Dim, view.Spinner(taken)))
+	default:
+		s.live.Show(s.row)
+	}
+}
+
+// Rest shows what is held back, and erases the line below the output.
+func (d *Display) Rest() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.flush()
+	d.AgyStderr.settle("")
+}
+
+// flush ends the row that the model is writing, and erases the status line.
+func (d *Display) flush() {
+	if d.stream != nil {
+		d.stream.page.Flush()
+	}
+	d.status.row, d.status.inTool = "", false
+	if d.status.live != nil {
+		d.status.live.Show("")
+	}
+}
 
 // Finish ends the streamed text, and keeps o.
 func (d *Display) Finish(o *turn.Outcome) {
-	d.text.Finish(o)
-	d.AgyStderr.flush()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stream != nil {
+		d.stream.finish(o)
+	}
+	d.flush()
+	if d.narrator != nil {
+		d.tell(d.narrator.End(o))
+	}
 	d.outcome = o
+}
+
+// Say prints a message in place of agy's own words for the same.
+func (d *Display) Say(level, message string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.flush() // It belongs below the text so far.
+	if level == "error" && d.outcome != nil {
+		if denial := d.refusals.atEnd(d.outcome); denial != "" {
+			message = "denied: " + denial
+		}
+	}
+	d.AgyStderr.settle(message)
+	d.print(level, message)
+}
+
+// print breaks a message between words on a terminal, but not within a flag that is there to be copied.
+func (d *Display) print(level, message string) {
+	const longest, indent = 2000, "  "
+	label, style := "agy-wrap: "+level+":", view.Red
+	if level != "error" {
+		style = view.Yellow
+	}
+	if d.Subject != "" {
+		message = d.Subject + ": " + message
+	}
+	message = label + " " + text.Line(text.Head(message, longest))
+	if screen := d.errScreen; view.IsTerminal(screen.Writer) && screen.Width > len(label) && view.Width(message) >= screen.Width {
+		words, flag, hasFlag := strings.Cut(message, " add --")
+		rows := screen.Wrap(words, len(indent)+1)
+		if last, flag := len(rows)-1, "add --"+flag; hasFlag && view.Width(indent+rows[last]+" "+flag) < screen.Width {
+			rows[last] += " " + flag
+		} else if hasFlag {
+			rows = append(rows, flag)
+		}
+		message = strings.Join(rows, "\n"+indent)
+	}
+	d.stderr.Line([]byte(d.errScreen.Paint(style, label) + strings.TrimPrefix(message, label)))
+}
+
+// Footer prints the footer of a turn, if there was one. Call it after the run, and after
+// printing its answer.
+func (d *Display) Footer() {
+	if !d.hasFooter || d.outcome == nil {
+		return
+	}
+	lines := d.narrator.Footer(d.outcome)
+	if len(lines) > 0 && d.Streams {
+		lines[0] = "\n" + lines[0]
+	}
+	for _, line := range lines {
+		fmt.Fprintln(d.errScreen, line)
+	}
 }
 
 // Answer returns the final reply or the object of a turn that succeeded, ending in a
@@ -113,47 +256,4 @@ func (d *Display) Answer(forTerminal bool) string {
 		answer = text.Harmless(text.Unix(answer))
 	}
 	return strings.TrimSuffix(answer, "\n") + "\n"
-}
-
-// Diagnostics passes agy's stderr on by the line, without the JSON in which agy
-// repeats an error for programs.
-type Diagnostics struct {
-	to io.Writer
-
-	mu   sync.Mutex
-	open []byte
-}
-
-func (d *Diagnostics) Write(p []byte) (int, error) {
-	const longestLine = 64 << 10
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for part := range bytes.Lines(p) {
-		d.open = append(d.open, part...)
-		if bytes.HasSuffix(part, []byte("\n")) || len(d.open) > longestLine {
-			d.pass()
-		}
-	}
-	return len(p), nil
-}
-
-func (d *Diagnostics) flush() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.pass()
-}
-
-func (d *Diagnostics) pass() {
-	if !bytes.HasPrefix(d.open, []byte("AGY_ERROR:")) {
-		_, _ = d.to.Write(d.open) // A broken stderr is no reason to fail the run.
-	}
-	d.open = nil
-}
-
-// harmless spells out whatever could steer a terminal. Each write must hold whole characters.
-type harmless struct{ to io.Writer }
-
-func (h harmless) Write(p []byte) (int, error) {
-	_, err := io.WriteString(h.to, text.Harmless(text.Unix(string(p))))
-	return len(p), err
 }

@@ -3,8 +3,10 @@
 package ask
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +26,24 @@ type Line struct {
 	Question prompt.Question
 	// Schema and Output are paths, or "".
 	Schema, Output string
+	// JSON, Extract and SkipExisting are the switches of those names.
+	JSON, Extract, SkipExisting bool
+
+	// jobSchema is [settings.Job.Schema].
+	jobSchema string
+}
+
+// ownSwitch returns the field for one of ask's own switches, or nil.
+func (l *Line) ownSwitch(name string) *bool {
+	switch name {
+	case "json":
+		return &l.JSON
+	case "x", "extract":
+		return &l.Extract
+	case "skip-existing":
+		return &l.SkipExisting
+	}
+	return nil
 }
 
 // ownName returns the long name of one of ask's own flags, or "".
@@ -43,16 +63,23 @@ func ownName(name string) string {
 	return ""
 }
 
+// Owns reports whether a flag, named without dashes, is one of ask's own.
+func Owns(name string) bool { return ownName(name) != "" || new(Line).ownSwitch(name) != nil }
+
 // Parse reads argv, which lacks the word ask. Flags may stand anywhere before "--".
-func Parse(argv []string) (Line, error) {
+// It reads on after an error, so that l says how that is to be reported.
+func Parse(argv []string) (l Line, first error) {
 	s := settings.New()
 	arity := func(name string) agy.Arity {
-		if ownName(name) != "" {
+		switch {
+		case ownName(name) != "":
 			return agy.Valued
+		case l.ownSwitch(name) != nil:
+			return agy.Switch
 		}
 		return s.Arity(name)
 	}
-	l := Line{Args: &agy.Args{}}
+	l.Args = new(agy.Args)
 	var words []string
 	for len(argv) > 0 && argv[0] != "--" {
 		if !looksLikeFlag(argv[0]) {
@@ -61,19 +88,55 @@ func Parse(argv []string) (Line, error) {
 		}
 		f, isAgys, rest := agy.CutFlag(argv, arity)
 		// With its value attached, a flag of a newer agy cannot take a word away.
-		if !f.Known && !strings.Contains(argv[0], "=") {
-			return Line{}, unknownFlag(f, s)
+		if !f.Known && !strings.Contains(argv[0], "=") && first == nil {
+			first = unknownFlag(f, s)
 		}
-		if err := l.take(f, isAgys); err != nil {
-			return Line{}, err
-		}
-		argv = rest
+		first = cmp.Or(first, l.take(f, isAgys))
+		var err error
+		argv, err = l.takeMoreFiles(f, rest)
+		first = cmp.Or(first, err)
 	}
 	if len(argv) > 0 {
 		words = append(words, argv[1:]...)
 	}
 	l.Question.Words = strings.Join(words, " ")
-	return l, nil
+	return l, first
+}
+
+// takeMoreFiles gives f the files that follow its value, as a shell's pattern leaves them.
+// It returns the rest of argv.
+func (l *Line) takeMoreFiles(f agy.Flag, argv []string) ([]string, error) {
+	if !slices.Contains([]string{"f", "file", "image", "prompt-file", "system-file"}, f.Name) {
+		return argv, nil
+	}
+	n := countFiles(argv)
+	for _, path := range argv[:n] {
+		switch f.Name {
+		case "f", "file":
+			l.Question.Files = append(l.Question.Files, path)
+		case "image":
+			more, _, _ := agy.CutFlag([]string{"--image", path}, settings.New().Arity)
+			l.Flags = append(l.Flags, more)
+		default:
+			return argv[n:], fmt.Errorf("%s takes one file, but %q follows it; attach that with -f, or put -- before the question", f.Spelling(), path)
+		}
+	}
+	return argv[n:], nil
+}
+
+// countFiles returns how many of the first words name files or folders. The last of those
+// may instead open a question that lacks quotes, as in "test this" beside a folder test.
+func countFiles(words []string) (n int) {
+	for ; n < len(words) && words[n] != "--" && !looksLikeFlag(words[n]); n++ {
+		if _, err := os.Lstat(words[n]); err != nil {
+			break
+		}
+	}
+	unquoted := n < len(words) && !strings.HasPrefix(words[n], "-") && !strings.ContainsFunc(words[n], unicode.IsSpace)
+	if n > 0 && unquoted && !strings.ContainsAny(words[n-1], `./\`) {
+		n--
+	}
+	return n
 }
 
 // looksLikeFlag is false for words such as "-5" and "- one item".
@@ -84,7 +147,7 @@ func looksLikeFlag(word string) bool {
 }
 
 func unknownFlag(f agy.Flag, s *settings.Settings) error {
-	names := []string{"--system", "--file", "--schema", "--output"}
+	names := []string{"--system", "--file", "--schema", "--output", "--json", "--extract", "--skip-existing"}
 	for _, setting := range s.All() {
 		names = append(names, "--"+setting.Name)
 	}
@@ -109,6 +172,12 @@ func (l *Line) take(f agy.Flag, isAgys bool) error {
 		return errors.New(f.Spelling() + " needs a value")
 	case isAgys:
 		l.Args.Flags = append(l.Args.Flags, f)
+	case l.ownSwitch(f.Name) != nil:
+		on, err := strconv.ParseBool(f.Value)
+		if err != nil {
+			return fmt.Errorf("%s is a switch, and %q is neither true nor false", f.Spelling(), f.Value)
+		}
+		*l.ownSwitch(f.Name) = on
 	case own == "":
 		l.Flags = append(l.Flags, f)
 	case own == "model":
@@ -140,7 +209,7 @@ func refusal(f agy.Flag) string {
 	case "json-schema":
 		return "use --schema FILE"
 	case "output-format", "dialect":
-		return "it prints only the answer, so use --schema FILE, or agy-wrap --check -p"
+		return "it prints only the answer, so use --json, --schema FILE, or agy-wrap --check -p"
 	case "prompt-interactive", "input-format", "version", "remote-control":
 		return "it is one turn, so leave out one of them"
 	case "check":

@@ -9,26 +9,70 @@ import (
 	"os"
 	"path/filepath"
 
+	"agy-wrap/internal/effect"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/text"
 )
 
-// An Output is the file of -o. As an effect, it proves that it can be written.
+// An Output is the file of -o. As an effect, it proves that it can be written. Its errors
+// leave the file's name to [Line.Named].
 type Output struct {
-	// name is as it was given, and path is where its links led before the turn.
-	name, path string
+	// path is where the links of its name led before the turn.
+	path string
 	// old is nil if there is no such file yet.
 	old  fs.FileInfo
 	mode fs.FileMode
+	// isLink says that path is a link in the checkout, which is replaced and not followed.
+	isLink bool
 	// stream is set for a pipe or a device, which is written to and not replaced.
 	stream *os.File
 }
 
+// OutputFile returns the name of -o, or "" if that is none or stands for stdout.
+func (l Line) OutputFile() string {
+	if l.Output == "" || l.Output == "-" {
+		return ""
+	}
+	named, _ := os.Stat(l.Output)
+	stdout, _ := os.Stdout.Stat()
+	if os.SameFile(named, stdout) {
+		return ""
+	}
+	return l.Output
+}
+
+// Named returns err with the file of -o before it, so that the errors of a batch can be told apart.
+func (l Line) Named(err error) error {
+	if err == nil || l.OutputFile() == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", text.Line(l.Output), err)
+}
+
+// Skips reports whether --skip-existing leaves nothing to do.
+func (l Line) Skips() (bool, error) {
+	if !l.SkipExisting {
+		return false, nil
+	}
+	info, err := os.Stat(l.Output)
+	if l.OutputFile() == "" || (err == nil && !info.Mode().IsRegular()) {
+		return false, errors.New("--skip-existing needs -o with a plain file, other than stdout")
+	}
+	return err == nil, nil
+}
+
 // PlanOutput looks at the file called name, and changes nothing.
 func PlanOutput(name string) (*Output, error) {
-	o := &Output{name: name, path: name}
+	o := &Output{path: name}
+	switch link, isFile := plantedLink(name); {
+	case isFile:
+		o.path, o.isLink = link, true
+		return o, nil
+	case link != "":
+		return nil, o.refuse(fmt.Errorf("%s is a link, which could have come with the checkout; name the folder that it leads to", link))
+	}
 	var err error
 	o.old, err = os.Stat(name)
 	switch {
@@ -61,7 +105,7 @@ func (o *Output) explain(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("cannot write the answer to %s: %w", o.name, err)
+	return fmt.Errorf("cannot write the answer there: %w", err)
 }
 
 // Describe says where the answer would go.
@@ -70,9 +114,13 @@ func (o *Output) Describe() note.Change {
 }
 
 // Apply finds what would keep the answer from being written, before quota is spent.
-func (o *Output) Apply(context.Context, *effect.Run) error {
+func (o *Output) Apply(ctx context.Context, run *effect.Run) error {
+	if o.isLink {
+		run.Warnf("the answer replaces the link %s, which could have come with the checkout; to write its target, name that", o.path)
+	}
 	if o.old != nil {
-		f, err := os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
+		// Opening a named pipe waits for its reader.
+		f, err := safefile.Await(ctx, func() (*os.File, error) { return os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0) })
 		if err != nil {
 			return o.refuse(err)
 		}
@@ -114,6 +162,9 @@ func (o *Output) write(answer string) error {
 		_, err := o.stream.WriteString(answer)
 		return errors.Join(err, o.stream.Close())
 	}
+	if o.isLink && resolvesToItself(filepath.Dir(o.path)) {
+		_ = os.Remove(o.path) // One that stays is refused below.
+	}
 	// A link made during the turn would let a confined agy choose what is written.
 	path, err := safefile.Resolve(o.path)
 	_, missing := os.Stat(filepath.Dir(o.path))
@@ -124,4 +175,9 @@ func (o *Output) write(answer string) error {
 		return fmt.Errorf("a link that was made during the turn leads it to %s", path)
 	}
 	return safefile.Write(path, []byte(answer), o.mode)
+}
+
+func resolvesToItself(path string) bool {
+	resolved, err := filepath.EvalSymlinks(path)
+	return err == nil && resolved == path
 }

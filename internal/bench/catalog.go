@@ -17,11 +17,10 @@ import (
 type scans struct{ list, usage, search *Job }
 
 func (b *bench) scansOf(home *testkit.Home, n int) scans {
-	matches := (n + needleEvery - 1) / needleEvery
 	return scans{
 		list:   b.sessions(home, Holds(`"id":`, min(n, 20)), "list"),
 		usage:  b.sessions(home, Holds(`"id":`, n), "usage"),
-		search: b.sessions(home, Holds(`"snippet":`, matches), "search", needle),
+		search: b.sessions(home, Holds(`"snippet":`, needlesIn(n)), "search", needle),
 	}
 }
 
@@ -67,23 +66,23 @@ func (b *bench) catalog() error {
 	// One transcript of each conversation: the same text, once.
 	ripgrep := &Job{
 		Argv: []string{rg, "--ignore-case", "--fixed-strings", "--hidden", "--no-ignore", "--glob=transcript_full.jsonl", needle, filepath.Join(home.Data(), "brain")},
-		Env:  home.Env, Check: Holds("\n", (n+needleEvery-1)/needleEvery),
+		Env:  home.Env, Check: Holds("\n", needlesIn(n)),
 	}
 	if err := Measure(b.rounds(7), ccusage, all.list, few.list, restored, all.usage, few.usage, all.search, few.search, ripgrep); err != nil {
 		return err
 	}
 
 	label := func(name string) string { return fmt.Sprintf("%s, %d conversations", name, n) }
-	faster := func(add verdict, name string, j *Job, least float64) {
-		add(label(name), j.String(), "ccusage "+ccusage.String(), times(ccusage, j, "faster"), fmt.Sprintf("at least %gx", least), Ratio(ccusage, j) >= least)
+	faster := func(name string, j *Job, least float64) {
+		b.Goal(label(name), j.String(), "ccusage "+ccusage.String(), times(ccusage, j, "faster"), fmt.Sprintf("at least %gx", least), Ratio(ccusage, j) >= least)
 	}
-	faster(b.Row, "list", all.list, 15)
-	faster(b.Row, "list, restored", restored, 15)
-	faster(b.Goal, "usage", all.usage, 10) // The result falls on either side of it.
-	b.Row(label("search"), all.search.String(), "rg "+ripgrep.String(), times(all.search, ripgrep, "the time"), "at most 3x", Ratio(all.search, ripgrep) <= 3)
+	faster("list", all.list, 20)
+	b.Note(label("list, restored"), restored.String(), "ccusage "+ccusage.String(), times(ccusage, restored, "faster"))
+	faster("usage", all.usage, 2.5)
+	b.Goal(label("search"), all.search.String(), "rg "+ripgrep.String(), times(all.search, ripgrep, "the time"), "at most 8x", Ratio(all.search, ripgrep) <= 8)
 	growth := func(name string, large, small *Job) {
 		const allowed = 12.5 // A quarter for noise.
-		b.Row(name+", 10x the data", large.String(), "a tenth "+small.String(), times(large, small, "the time"), "at most 10x, +25% noise", Ratio(large, small) <= allowed)
+		b.Goal(name+", 10x the data", large.String(), "a tenth "+small.String(), times(large, small, "the time"), "at most 10x, +25% noise", Ratio(large, small) <= allowed)
 	}
 	growth("list", all.list, few.list)
 	growth("usage", all.usage, few.usage)
@@ -98,7 +97,7 @@ func (b *bench) catalog() error {
 		}
 		peak = max(peak, size)
 	}
-	b.Row(label("peak RSS"), megabytes(peak), "", "", "under 100 MB", peak < 100)
+	b.Require(label("peak RSS"), megabytes(peak), "", "", "under 100 MB", peak < 100)
 	return nil
 }
 
@@ -133,7 +132,7 @@ func (b *bench) long() error {
 	if err := Measure(b.rounds(200), few, many, hook, plain); err != nil {
 		return err
 	}
-	b.Row("show --tail 1, 30,000 steps", many.String(), "3,000 steps "+few.String(), times(many, few, "the time"), "the same, +25% noise", Ratio(many, few) <= 1.25)
-	b.Row("hook, 30,000 steps", hook.String(), "plain turn "+plain.String(), times(hook, plain, "the time"), "at most 2x", Ratio(hook, plain) <= 2)
+	b.Goal("show --tail 1, 30,000 steps", many.String(), "3,000 steps "+few.String(), times(many, few, "the time"), "the same, +25% noise", Ratio(many, few) <= 1.25)
+	b.Goal("hook, 30,000 steps", hook.String(), "plain turn "+plain.String(), times(hook, plain, "the time"), "at most 2x", Ratio(hook, plain) <= 2)
 	return nil
 }

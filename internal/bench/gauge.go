@@ -16,8 +16,13 @@ import (
 // A Job is a command to time.
 type Job struct {
 	Argv  []string
+	Dir   string
 	Env   []string
 	Stdin string
+	// Before, if set, prepares each run, and is not timed.
+	Before func() error
+	// Via, if set, runs the command and returns its answer, in place of a pipe from its stdout.
+	Via func(*exec.Cmd) ([]byte, error)
 	// Check looks at the output, so that a fast wrong answer does not count.
 	Check func(stdout []byte) error
 
@@ -27,12 +32,21 @@ type Job struct {
 
 // A Timing is what a command took.
 type Timing struct {
-	// Wall lasts until its output is closed, which a process that it left can put off past Exit.
-	Wall, Exit time.Duration
-	CPU        time.Duration
+	// Wall lasts until its output is closed.
+	Wall time.Duration
+	CPU  time.Duration
 }
 
 func (j *Job) once() (t Timing, err error) {
+	if j.Before != nil {
+		if err := j.Before(); err != nil {
+			return t, err
+		}
+	}
+	run := j.Via
+	if run == nil {
+		run = (*exec.Cmd).Output
+	}
 	fromStderr, toStderr, err := os.Pipe()
 	if err != nil {
 		return t, err
@@ -43,26 +57,29 @@ func (j *Job) once() (t Timing, err error) {
 		data, _ := io.ReadAll(fromStderr) // It is only shown.
 		stderr <- data
 	}()
-	var stdout bytes.Buffer
 	cmd := exec.Command(j.Argv[0], j.Argv[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = j.Env, &stdout, toStderr
+	cmd.Dir, cmd.Env, cmd.Stderr = j.Dir, j.Env, toStderr
 	if j.Stdin != "" {
 		cmd.Stdin = strings.NewReader(j.Stdin)
 	}
 	start := time.Now()
-	err = cmd.Run()
-	t.Exit = time.Since(start)
+	stdout, err := run(cmd)
 	toStderr.Close()
 	said := <-stderr
 	t.Wall = time.Since(start)
 	if err == nil {
-		t.CPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-		err = j.Check(stdout.Bytes())
+		t.CPU = cpuTime(cmd)
+		err = j.Check(stdout)
 	}
 	if err != nil {
-		return t, fmt.Errorf("%.200s: %w\n%.500s", strings.Join(j.Argv, " "), err, said)
+		return t, fmt.Errorf("%.200s: %w\n%.500s%.500s", strings.Join(j.Argv, " "), err, stdout, said)
 	}
 	return t, nil
+}
+
+// cpuTime returns what an ended command took, with the children that it waited for.
+func cpuTime(cmd *exec.Cmd) time.Duration {
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
 // Holds is a check that the output has text so many times.
@@ -75,10 +92,20 @@ func Holds(text string, want int) func([]byte) error {
 	}
 }
 
+// Has is a check that the output has text.
+func Has(text string) func([]byte) error {
+	return func(stdout []byte) error {
+		if !bytes.Contains(stdout, []byte(text)) {
+			return fmt.Errorf("the output lacks %q", text)
+		}
+		return nil
+	}
+}
+
 // Measure runs the jobs in turn, so that a busy machine slows them alike. The
 // first round only warms the caches.
 func Measure(rounds int, jobs ...*Job) error {
-	taken := make([]struct{ walls, exits, cpus []time.Duration }, len(jobs))
+	taken := make([]struct{ walls, cpus []time.Duration }, len(jobs))
 	for range rounds + 1 {
 		for i, j := range jobs {
 			t, err := j.once()
@@ -86,11 +113,11 @@ func Measure(rounds int, jobs ...*Job) error {
 				return err
 			}
 			all := &taken[i]
-			all.walls, all.exits, all.cpus = append(all.walls, t.Wall), append(all.exits, t.Exit), append(all.cpus, t.CPU)
+			all.walls, all.cpus = append(all.walls, t.Wall), append(all.cpus, t.CPU)
 		}
 	}
 	for i, all := range taken {
-		jobs[i].Timing = Timing{Median(all.walls[1:]), Median(all.exits[1:]), Median(all.cpus[1:])}
+		jobs[i].Timing = Timing{Median(all.walls[1:]), Median(all.cpus[1:])}
 	}
 	return nil
 }
@@ -121,53 +148,61 @@ func (j *Job) String() string { return Milliseconds(j.Wall) }
 // A Report is a table of results.
 type Report struct {
 	// Peak is the path of the program in internal/bench/peak.
-	Peak   string
-	table  *tabwriter.Writer
-	missed int
+	Peak string
+	out  io.Writer
+	rows []row
 }
+
+// A row is one result. It has no verdict if it has no target.
+type row struct{ name, ours, theirs, result, target, verdict string }
+
+const met, missed, failed = "met", "missed", "FAILED"
 
 // NewReport starts a table.
-func NewReport(w io.Writer, peak string) *Report {
-	r := &Report{Peak: peak, table: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
-	fmt.Fprintln(r.table, "WHAT\tAGY-WRAP\tAGAINST\tRESULT\tTARGET\tVERDICT")
-	return r
+func NewReport(w io.Writer, peak string) *Report { return &Report{Peak: peak, out: w} }
+
+// Require adds a count of right answers or a size in memory, which fails the benchmark
+// if it misses its target.
+func (r *Report) Require(name, ours, theirs, result, target string, reached bool) {
+	r.judge(row{name, ours, theirs, result, target, failed}, reached)
 }
 
-// Row adds a result that must meet its target. So that the machine's speed does not
-// decide, the target is a ratio of times taken side by side, or a size in memory.
-func (r *Report) Row(name, ours, theirs, result, target string, met bool) {
-	verdict := "ok"
-	if !met {
-		verdict = "FAILED"
-		r.missed++
+// Goal adds a result that may miss its target. Every time and ratio of times is one,
+// since other work on the machine bends them.
+func (r *Report) Goal(name, ours, theirs, result, target string, reached bool) {
+	r.judge(row{name, ours, theirs, result, target, missed}, reached)
+}
+
+// judge adds a row, which keeps its verdict unless the target was reached.
+func (r *Report) judge(result row, reached bool) {
+	if reached {
+		result.verdict = met
 	}
-	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t%s\t%s\n", name, ours, theirs, result, target, verdict)
+	r.rows = append(r.rows, result)
 }
 
-// Goal adds a result whose target is not enforced, because it is out of reach, is
-// within the noise of the result, or depends on the speed of the machine.
-func (r *Report) Goal(name, ours, theirs, result, target string, met bool) {
-	verdict := "met"
-	if !met {
-		verdict = "missed"
-	}
-	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t%s\t%s, not enforced\n", name, ours, theirs, result, target, verdict)
-}
-
-// A verdict is [Report.Row] or [Report.Goal].
-type verdict func(name, ours, theirs, result, target string, met bool)
+// A verdict is [Report.Require] or [Report.Goal].
+type verdict func(name, ours, theirs, result, target string, reached bool)
 
 // Note adds a result that has no target.
 func (r *Report) Note(name, ours, theirs, result string) {
-	fmt.Fprintf(r.table, "%s\t%s\t%s\t%s\t\t\n", name, ours, theirs, result)
+	r.rows = append(r.rows, row{name: name, ours: ours, theirs: theirs, result: result})
 }
 
-// Close prints the table. A [Report.Row] that failed is an error.
+// Close prints the table. A [Report.Require] that failed is an error.
 func (r *Report) Close() error {
-	if err := r.table.Flush(); err != nil || r.missed == 0 {
+	table, failures := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', 0), 0
+	fmt.Fprintln(table, "WHAT\tAGY-WRAP\tAGAINST\tRESULT\tTARGET\tVERDICT")
+	for _, row := range r.rows {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", row.name, row.ours, row.theirs, row.result, row.target, row.verdict)
+		if row.verdict == failed {
+			failures++
+		}
+	}
+	if err := table.Flush(); err != nil || failures == 0 {
 		return err
 	}
-	return fmt.Errorf("%d of the enforced targets failed", r.missed)
+	return fmt.Errorf("%d of the required results failed", failures)
 }
 
 // Memory returns the peak resident size of a job in megabytes. stdin, if not

@@ -21,6 +21,9 @@ const (
 	needleEvery = 50
 )
 
+// needlesIn returns how many of n generated conversations have the needle.
+func needlesIn(n int) int { return (n + needleEvery - 1) / needleEvery }
+
 // prose returns about n bytes of words, a few of them outside ASCII.
 func prose(r *rand.Rand, n int) string {
 	words := strings.Fields(`the a of to and in is that for it with as on not this function returns error value
@@ -39,7 +42,9 @@ func prose(r *rand.Rand, n int) string {
 	return b.String()
 }
 
-// turn returns five steps that hold about size bytes of text.
+const stepsPerTurn = 5
+
+// turn returns the steps of one, which hold about size bytes of text.
 func turn(r *rand.Rand, size, context int) []store.Step {
 	const args = `{"CommandLine":"go test ./...","Cwd":"/src/app"}`
 	usage := store.Usage{Input: 1000 + r.IntN(3000), CacheRead: context, Output: 400 + r.IntN(400), Thinking: r.IntN(400)}
@@ -69,7 +74,7 @@ func generate(root string, n int) error {
 					steps = append(steps, turn(r, text/turns, 8000*t)...)
 				}
 				if i%needleEvery == 0 {
-					steps[5*r.IntN(turns)+4].Text += "Connection Refused"
+					steps[stepsPerTurn*r.IntN(turns)+4].Text += "Connection Refused"
 				}
 				options := store.Options{Created: start.Add(time.Duration(i) * time.Hour), Workspace: fmt.Sprintf("/src/app%d", i%20)}
 				_, errs[worker] = store.Write(root, options, steps...)
@@ -82,7 +87,7 @@ func generate(root string, n int) error {
 
 // generateLong writes one conversation of so many steps whose context is nearly full.
 func generateLong(root string, length int) (id string, err error) {
-	turns := length / 5
+	turns := length / stepsPerTurn
 	r := rand.New(rand.NewPCG(2, 0))
 	var steps []store.Step
 	for t := range turns {

@@ -123,7 +123,7 @@ func (h *host) storedOnce() (once int, err error) {
 }
 
 // serviceAt returns the service for a turn of the stream: every twentieth meets a
-// passing fault, and the first model's pool is spent half-way.
+// transient error, and the first model's pool is spent half-way.
 func serviceAt(turn int) (lines string) {
 	if turn%20 == 10 {
 		lines = nextFails
@@ -163,13 +163,13 @@ func (b *bench) longStream(binaries testkit.Binaries) error {
 	right, rollovers := min(wrapped.right, stored), len(wrapped.conversations())-1
 	extra := strings.Count(wrapped.Recorded("turns.jsonl"), "\n") - streamTurns
 	wentThroughAll := rollovers > 0 && extra > 1 && strings.HasPrefix(wrapped.last.Wrap.Model, "claude")
-	b.Row("long stream, turns answered once", fmt.Sprint(right), fmt.Sprintf("%d failed attempts, %d rollovers", extra, rollovers),
+	b.Require("long stream, turns answered once", fmt.Sprint(right), fmt.Sprintf("%d failed attempts, %d rollovers", extra, rollovers),
 		fmt.Sprint(wrapped.inits, " init"), fmt.Sprint("all ", streamTurns), right == streamTurns && wrapped.inits == 1 && wentThroughAll && direct.right == streamTurns)
 	ours, theirs := Median(wrapped.times), Median(direct.times)
 	b.Goal("long stream, a turn", Milliseconds(ours), "direct "+Milliseconds(theirs), Milliseconds(ours-theirs)+" added", "under 2 ms",
 		ours-theirs < 2*time.Millisecond)
 	early, late := slices.Max(sizes[:len(sizes)/4]), slices.Max(sizes)
-	b.Row("long stream, highest RSS", megabytes(late), "first 100 turns "+megabytes(early),
+	b.Require("long stream, highest RSS", megabytes(late), "first 100 turns "+megabytes(early),
 		fmt.Sprintf("%.2fx the memory", late/early), "at most 1.25x", late <= 1.25*early)
 	return errors.Join(err, errStored)
 }

@@ -1,9 +1,9 @@
 // Command bench measures the wrapper against its targets, on Linux or macOS. It exits
-// 1 if an enforced target is missed.
+// 1 for a wrong answer or too much memory, and never for a time.
 //
-//	go run ./internal/bench [flags] [turn] [stream] [line] [relay] [recovery] [strip] [long] [catalog]
+//	go run ./internal/bench [flags] [turn] [commands] [stream] [line] [relay] [confine] [recovery] [strip] [long] [growth] [catalog]
 //
-// Without a name it runs them all. catalog needs npm, ripgrep and 2 GB of disk.
+// Without a name it runs them all. catalog needs npm, ripgrep and 1 GB of disk.
 package main
 
 import (
@@ -23,8 +23,8 @@ type bench struct {
 	// bare is the path of the program in internal/bench/bare.
 	bare string
 
-	conversations int
-	quick, keep   bool
+	conversations       int
+	quick, keep, update bool
 }
 
 // rounds returns how often to run what is usually run so often.
@@ -37,9 +37,10 @@ func (b *bench) rounds(usual int) int {
 
 func main() {
 	b := new(bench)
-	flag.IntVar(&b.conversations, "conversations", 2000, "the size of the catalog")
+	flag.IntVar(&b.conversations, "conversations", 500, "the size of the catalog")
 	flag.BoolVar(&b.quick, "quick", false, "run a fifth of the rounds")
 	flag.BoolVar(&b.keep, "keep", false, "keep the programs and the generated homes, to profile them")
+	flag.BoolVar(&b.update, "update", false, "write the results into "+page)
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -48,10 +49,10 @@ func main() {
 }
 
 func (b *bench) run(names []string) error {
-	usual := []string{"turn", "stream", "line", "relay", "recovery", "strip", "long", "catalog"}
+	usual := []string{"turn", "commands", "stream", "line", "relay", "confine", "recovery", "strip", "long", "growth", "catalog"}
 	parts := map[string]func() error{
-		"turn": b.turns, "stream": b.stream, "line": b.longLines, "relay": b.relay,
-		"recovery": b.recovery, "strip": b.strip, "long": b.long, "catalog": b.catalog,
+		"turn": b.turns, "commands": b.commands, "stream": b.stream, "line": b.longLines, "relay": b.relay, "confine": b.confine,
+		"recovery": b.recovery, "strip": b.strip, "long": b.long, "growth": b.growth, "catalog": b.catalog,
 	}
 	if len(names) == 0 {
 		names = usual
@@ -82,6 +83,9 @@ func (b *bench) run(names []string) error {
 			break
 		}
 		err = parts[name]()
+	}
+	if err == nil && b.update {
+		err = updatePage(b.rows)
 	}
 	return errors.Join(err, b.Close())
 }

@@ -27,13 +27,19 @@ func recoveryFlags() []string {
 
 // recovery measures a batch and a long stream, on a fake agy whose service fails.
 func (b *bench) recovery() error {
-	binaries := b.home.Binaries
-	binaries.Dir = filepath.Join(binaries.Dir, "fake")
-	binaries.Agy = filepath.Join(binaries.Dir, "agy")
-	if err := testkit.Build("./internal/test/agysim", binaries.Agy); err != nil {
+	binaries, err := b.withFake()
+	if err != nil {
 		return err
 	}
 	return errors.Join(b.batch(binaries), b.longStream(binaries))
+}
+
+// withFake builds the fake agy, in a folder that only its users have on PATH.
+func (b *bench) withFake() (testkit.Binaries, error) {
+	binaries := b.home.Binaries
+	binaries.Dir = filepath.Join(binaries.Dir, "fake")
+	binaries.Agy = filepath.Join(binaries.Dir, "agy")
+	return binaries, testkit.Build("./internal/test/agysim", binaries.Agy)
 }
 
 // A customer is a throwaway user with a service of their own.
@@ -112,8 +118,8 @@ func (b *bench) batch(binaries testkit.Binaries) error {
 		onSpent += strings.Count(out.Stderr, `AGY_ERROR: {"short_error":"Individual quota`)
 	}
 	stored := len(c.conversations())
-	b.Row("batch, jobs done in one pass", fmt.Sprint(done), fmt.Sprint(faults, " passing faults"), took.String(), fmt.Sprint("all ", jobs), done == jobs && faults > 0)
-	b.Row("batch, starts on the spent pool", fmt.Sprint(onSpent), "", "", fmt.Sprint("1 to ", atOnce), 0 < onSpent && onSpent <= atOnce)
-	b.Row("batch, conversations left", fmt.Sprint(stored), "", "", "one a job", stored == jobs)
+	b.Require("batch, jobs done in one pass", fmt.Sprint(done), fmt.Sprint(faults, " transient errors"), took.String(), fmt.Sprint("all ", jobs), done == jobs && faults > 0)
+	b.Require("batch, starts on the spent pool", fmt.Sprint(onSpent), "", "", fmt.Sprint("1 to ", atOnce), 0 < onSpent && onSpent <= atOnce)
+	b.Require("batch, conversations left", fmt.Sprint(stored), "", "", "one a job", stored == jobs)
 	return errors.Join(append(errs, err)...)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -45,7 +46,7 @@ func (b *bench) stream() error {
 		}
 		peaks = append(peaks, peak)
 	}
-	b.Row("1 GB stream, peak RSS", megabytes(peaks[1]), "100 MB stream "+megabytes(peaks[0]),
+	b.Require("1 GB stream, peak RSS", megabytes(peaks[1]), "100 MB stream "+megabytes(peaks[0]),
 		fmt.Sprintf("%.2fx the memory", peaks[1]/peaks[0]), "at most 1.5x", peaks[1] <= 1.5*peaks[0])
 	return nil
 }
@@ -70,11 +71,11 @@ func (b *bench) longLines() error {
 		line, flag string
 		add        verdict
 	}{
-		{"answer", "--output-format=stream-json", b.Row},
-		{"tool output", "--output-format=stream-json", b.Row},
-		{"result", "--output-format=stream-json", b.Row},
-		{"answer", "--output-format=text", b.Row},
-		{"result", "--output-format=json", b.Row},
+		{"answer", "--output-format=stream-json", b.Require},
+		{"tool output", "--output-format=stream-json", b.Require},
+		{"result", "--output-format=stream-json", b.Require},
+		{"answer", "--output-format=text", b.Require},
+		{"result", "--output-format=json", b.Require},
 		// This encodes the text anew, which takes more copies of it.
 		{"result", "--dialect=openai", b.Goal},
 	} {
@@ -82,11 +83,16 @@ func (b *bench) longLines() error {
 			return err
 		}
 		job := &Job{Env: b.home.Env, Argv: []string{b.home.Wrapper, "--agy", agy, "--check", "-p", "hello", c.flag}}
-		var out counter
-		peak, err := b.Memory(job, nil, &out)
-		if err != nil || out < size*9/10 { // Text has no escapes.
-			return errors.Join(err, fmt.Errorf("only %d bytes of the %s came through", out, c.line))
+		var peaks []float64 // They vary with when the collector runs.
+		for range 3 {
+			var out counter
+			peak, err := b.Memory(job, nil, &out)
+			if err != nil || out < size*9/10 { // Text has no escapes.
+				return errors.Join(err, fmt.Errorf("only %d bytes of the %s came through", out, c.line))
+			}
+			peaks = append(peaks, peak)
 		}
+		peak := slices.Sorted(slices.Values(peaks))[1]
 		_, format, _ := strings.Cut(c.flag, "=")
 		c.add(fmt.Sprintf("30 MB %s as %s, peak RSS", c.line, format), megabytes(peak), "", "", "under 150 MB", peak < 150)
 	}
@@ -98,7 +104,7 @@ func (b *bench) roundTrips(line string, first, second []string) (time.Duration, 
 	var calls []func() error
 	for _, argv := range [][]string{first, second} {
 		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Env = b.home.Env
+		cmd.Dir, cmd.Env = b.home.Work, b.home.Env
 		stdin, _ := cmd.StdinPipe()
 		stdout, _ := cmd.StdoutPipe()
 		if err := cmd.Start(); err != nil {
@@ -119,14 +125,26 @@ func (b *bench) roundTrips(line string, first, second []string) (time.Duration, 
 
 // medians times two calls in turn.
 func medians(rounds int, first, second func() error) (time.Duration, time.Duration, error) {
+	timed := func(call func() error) trial {
+		return func() (time.Duration, error) {
+			start := time.Now()
+			err := call()
+			return time.Since(start), err
+		}
+	}
+	return medianTrials(rounds, timed(first), timed(second))
+}
+
+// medianTrials runs two trials in turn.
+func medianTrials(rounds int, first, second trial) (time.Duration, time.Duration, error) {
 	var times [2][]time.Duration
 	for range rounds {
-		for i, call := range []func() error{first, second} {
-			start := time.Now()
-			if err := call(); err != nil {
+		for i, run := range []trial{first, second} {
+			took, err := run()
+			if err != nil {
 				return 0, 0, err
 			}
-			times[i] = append(times[i], time.Since(start))
+			times[i] = append(times[i], took)
 		}
 	}
 	return Median(times[0]), Median(times[1]), nil

@@ -18,11 +18,10 @@ func (b *bench) strip() error {
 	if err != nil {
 		return err
 	}
-	const name = "strip 390 lines, stored unstripped"
+	b.Goal("strip 390 lines", Milliseconds(many), "", "", "under 20 ms", many < 20*time.Millisecond)
 	// A window five times as long reaches five times as many prompts, each five times as long.
 	growth := float64(many) / float64(few)
-	b.Row(name, Milliseconds(many), "78 lines "+Milliseconds(few), fmt.Sprintf("%.1fx the time", growth), "at most 25x, as the bytes", growth <= 25)
-	b.Goal(name, "", "", "", "under 20 ms", many < 20*time.Millisecond)
+	b.Goal("strip 5x the lines", "", "78 lines "+Milliseconds(few), fmt.Sprintf("%.1fx the time", growth), "at most 25x, as the bytes", growth <= 25)
 	return nil
 }
 

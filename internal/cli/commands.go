@@ -3,20 +3,22 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/view"
 )
 
 // commands is the wrapper's own command line. kong reads only this: it would
 // split and re-encode agy's arguments.
 type commands struct {
-	// DryRun is here for help and completion. [app.liftDryRun] takes the flag first.
+	// DryRun is here for help and completion. [liftDryRun] takes the flag first.
 	DryRun bool `help:"Say what would change, and change nothing."`
 
 	Sessions   sessionsCmd   `cmd:"" help:"List, read, search, measure and rescue agy's conversations."`
@@ -29,7 +31,7 @@ type commands struct {
 	Config     configCmd     `cmd:"" help:"Show each setting's value and where it came from."`
 	Completion completionCmd `cmd:"" help:"Print a shell completion script or the man page."`
 	Version    versionCmd    `cmd:"" help:"Print the wrapper's version (--version prints agy's)."`
-	Help       helpCmd       `cmd:"" help:"Show this help, or that of a command."`
+	Help       helpCmd       `cmd:"" help:"Show this help, or that of a command or topic."`
 }
 
 type setupCmd struct {
@@ -48,90 +50,91 @@ func commandNames() []string {
 
 func isCommand(name string) bool { return slices.Contains(commandNames(), name) }
 
-// parser returns the parser of the wrapper's own commands.
-func (a *app) parser() (*kong.Kong, error) {
-	return kong.New(&commands{},
-		kong.Name("agy-wrap"),
-		kong.Writers(a.stdout, a.stderr),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: helpWidth}),
-	)
+// newParser returns the parser of the wrapper's own commands, which fills in line.
+func newParser(line *commands, help kong.HelpPrinter) *kong.Kong {
+	return kong.Must(line, kong.Name("agy-wrap"), kong.Help(help))
 }
 
-// exitStatus ends a command that has said all it has to say.
-type exitStatus int
+// commandTree describes the wrapper's own commands.
+func commandTree() *kong.Node { return newParser(new(commands), nil).Model.Node }
 
-func (exitStatus) Error() string { return "exit status" }
-
-func (a *app) runCommand(argv []string) int {
-	parser, err := a.parser()
-	if err != nil {
-		return a.fail(err, exit.Failed)
-	}
+// runCommand runs the command in argv, and returns the exit code.
+func runCommand(out console, in plan.Invocation, argv []string) int {
+	var parsed commands
+	parser := newParser(&parsed, func(_ kong.HelpOptions, ctx *kong.Context) error {
+		return printHelp(out, func(page *helpPage) { writeCommand(page, ctx.Selected()) })
+	})
 	line, err := liftSettings(parser.Model.Node, argv)
 	if err != nil {
-		return a.failUsage(err, line.node)
+		return out.finish(pointToHelp(err, line.node), exit.Usage)
 	}
-	a.flags = append(a.flags, line.flags...)
+	in.Flags = slices.Concat(in.Flags, line.flags)
 	lacksSubcommand := len(line.node.Children) > 0 && line.node.DefaultCmd == nil && len(line.argv) == 1
 	if lacksSubcommand {
-		// kong prints the choices, and exits.
-		parser.Stdout, parser.Exit = a.stderr, func(int) { os.Exit(int(exit.Usage)) }
-		line.argv = append(line.argv, "--help")
+		out.stdout = out.stderr
+		_ = printHelp(out, func(page *helpPage) { writeCommand(page, line.node) }) // There is nowhere else to say it.
+		return int(exit.Usage)
 	}
 	ctx, err := parser.Parse(line.argv)
 	if err != nil {
-		return a.failUsage(err, line.node)
+		return out.finish(pointToHelp(err, line.node), exit.Usage)
 	}
-	if err := a.takeFlags(ctx); err != nil {
-		return a.fail(err, exit.Usage)
-	}
-	err = ctx.Run(a)
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return int(status)
-	} else if err != nil {
-		return a.fail(err, 1)
-	}
-	return 0
+	return out.finish(execute(ctx, parsed.Sessions, out, in), 1)
 }
 
-// failUsage points to the help of command, unless err has a suggestion.
-func (a *app) failUsage(err error, command *kong.Node) int {
-	if !strings.HasSuffix(err.Error(), "?") {
-		err = fmt.Errorf("%w; see agy-wrap help %s", err, commandName(command))
+// pointToHelp adds the help of command to err, unless that has a suggestion.
+func pointToHelp(err error, command *kong.Node) error {
+	if strings.HasSuffix(err.Error(), "?") {
+		return err
 	}
-	return a.fail(err, exit.Usage)
+	return fmt.Errorf("%w; see agy-wrap help %s", err, commandName(command))
 }
 
-// takeFlags does what all commands do with the settings: it notes a dry run, and
-// names what will have no effect.
-func (a *app) takeFlags(ctx *kong.Context) error {
-	line := newCommandLine(ctx)
-	s, err := a.settings()
-	a.dryRun = s.DryRun != "off"
-	if line.name != "doctor" { // Its report has the trouble with settings.
+// partialSettings hold what could be read of the settings, and why that is not all.
+type partialSettings struct {
+	settings *settings.Settings
+	err      error
+}
+
+// execute calls the Run method of the command that ctx has selected. Its parameters say
+// what it needs, and kong supplies them from left to right:
+//   - [console], [plan.Invocation], [agy.Home] and [changer];
+//   - [*settings.Settings] if a broken config is to stop it, and otherwise [partialSettings];
+//   - [*browser] if it reads conversations, and after that [conversationID] if just one.
+func execute(ctx *kong.Context, sessions sessionsCmd, out console, in plan.Invocation) error {
+	s, settingsErr := loadSettings(in)
+	command := commandName(ctx.Selected())
+	if command != "doctor" { // Its report has the trouble with settings.
 		// A flag or a profile that cannot be read may have asked for a dry run.
-		if s.BadFlag != nil || (err != nil && s.Origin("profile").Source == settings.Flag) {
-			return err
+		if s.BadFlag != nil || (settingsErr != nil && settings.ProfileName.Origin(s).Source == settings.Flag) {
+			return settingsErr
 		}
 		for _, warning := range s.Warnings {
-			a.warn(warning)
+			out.warn(warning)
 		}
 	}
-	a.warnOfUnusedFlags(line)
+	if host, isSetup := strings.CutPrefix(command, "setup "); isSetup && !hasOwnFlag(ctx, "remove") {
+		if err := refuseLostRestriction(host, s, in.Flags, in.Args.Flags); err != nil {
+			return exit.Usage.Wrap(err)
+		}
+		if in.Self == "" { // Every setup writes it somewhere.
+			return errors.New("the path of this binary cannot be found")
+		}
+	}
+	warnOfUnusedFlags(command, in.Flags, in.Args.Flags, out.warnf)
 	// config shows --dry-run=json as it does any other setting.
-	asJSON := s.DryRun == "json" && s.Origin("dry-run").Source == settings.Flag && line.name != "config"
-	for _, flag := range ctx.Flags() {
-		if asJSON && flag.Name == "json" {
-			flag.Target.SetBool(true)
-		}
-	}
-	return nil
-}
+	dryRunJSON := settings.DryRun.In(s) == "json" && settings.DryRun.Origin(s).Source == settings.Flag && command != "config"
+	out.json = hasOwnFlag(ctx, "json") || dryRunJSON
 
-// runHook answers "__hook NAME ARGS...", which agy calls.
-func (a *app) runHook(argv []string) int {
-	if len(argv) > 0 && argv[0] == "context-guard" {
-		return a.guardHook(argv[1:])
+	home := agy.FindHome(in.Env, in.Args)
+	progress := view.NewProgress(out.stderr, in.Env, "Reading conversations")
+	defer progress.Clear()
+	err := errors.Join(
+		ctx.BindToProvider(func() (*settings.Settings, error) { return s, settingsErr }),
+		ctx.BindSingletonProvider(func() (*browser, error) { return newBrowser(out, in.Env, home, sessions.Root, progress) }),
+	)
+	if err != nil {
+		return err
 	}
-	return a.policyHook(argv)
+	return ctx.Run(out, in, home, partialSettings{s, settingsErr}, changer{settings.DryRun.In(s) != "off", settingsErr, out.warnOf})
 }

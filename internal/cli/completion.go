@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"io"
-
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/cli/complete"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/settings"
 )
 
@@ -14,31 +13,29 @@ type completionCmd struct {
 	Kind string `arg:"" enum:"bash,zsh,fish,man" help:"One of bash, zsh, fish and man."`
 }
 
-func (c completionCmd) Run(a *app) error {
+func (c completionCmd) Run(out console) error {
 	if c.Kind == "man" {
-		return a.printManPage()
+		return out.print(manPage())
 	}
-	_, err := io.WriteString(a.stdout, complete.Script(c.Kind))
-	return err
+	return out.print(complete.Script(c.Kind))
 }
 
-// complete answers "__complete SHELL ...", which the completion scripts call.
-func (a *app) complete(argv []string) int {
-	parser, err := a.parser()
-	if err != nil {
-		return a.fail(err, exit.Failed)
+// answerCompletion answers "__complete SHELL ...", which the completion scripts call.
+func answerCompletion(out console, in plan.Invocation, argv []string) int {
+	completer := complete.Completer{Env: in.Env, Commands: commandTree(), Uses: usesSetting}
+	for _, t := range helpTopics() {
+		completer.Topics = append(completer.Topics, t.Topic)
 	}
-	completer := complete.Completer{Env: a.env, Commands: parser.Model.Node, Uses: usesSetting}
 	completer.Prober = func(args *agy.Args, s *settings.Settings) probe.Prober {
-		a.args = args.Clone()
-		a.args.Remove("settings") // It may name a pipe.
-		p, _ := a.prober(s)       // Without agy, the built-in models are offered.
+		in.Args = args
+		// agy's --settings may name a pipe. Without agy, the built-in models are offered.
+		p, _ := newProber(out, withoutAgySettings(in), s)
 		return p
 	}
 	answer, ok := completer.Answer(argv)
 	if !ok {
 		return int(exit.Usage)
 	}
-	_, _ = io.WriteString(a.stdout, answer) // The scripts discard stderr.
+	_ = out.print(answer) // The scripts discard stderr.
 	return 0
 }

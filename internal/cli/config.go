@@ -5,20 +5,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"agy-wrap/effort"
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 	"agy-wrap/internal/usage"
 )
 
-type configCmd struct {
-	JSON bool `name:"json" help:"Print JSON."`
-}
+type configCmd struct{ jsonFlag }
 
 type configReport struct {
 	// File is "" if there is none.
@@ -26,6 +26,7 @@ type configReport struct {
 	Settings []settingReport           `json:"settings"`
 	Aliases  map[string]string         `json:"aliases,omitempty"`
 	Prices   map[string]settings.Price `json:"prices,omitempty"`
+	Job      settings.Job              `json:"job,omitzero"`
 }
 
 type settingReport struct {
@@ -35,39 +36,35 @@ type settingReport struct {
 	Where  string `json:"where,omitempty"`
 }
 
-func (c configCmd) Run(a *app) error {
-	s, err := a.settings()
-	if err != nil {
-		return err
-	}
-	a.warnOfIdlePrices(s, nil)
-	a.warnOfIdleAliases(s)
-	if a.env.Get("OPENCLAW_CLI") != "" {
+func (configCmd) Run(out console, in plan.Invocation, s *settings.Settings) error {
+	p, _ := newProber(out, in, s) // Without agy, only the built-in models are known.
+	warnOfUnknownPrices(out, s.Prices, knownModels(p))
+	warnOfUnknownAliases(out, s.Aliases, knownModels(p))
+	if s.IsOpenClawTurn(in.Env) {
 		s.UseOpenClawDefaults()
 	}
-	if path, err := a.findAgy(s); err == nil {
-		s.Agy = path
+	if path, err := (agy.Finder{Env: in.Env, Self: in.Self}).Find(settings.Agy.In(s)); err == nil {
+		settings.Agy.Set(s, path)
 	}
-	if proxy, err := url.Parse(s.Proxy); err == nil && proxy.User != nil {
-		s.Proxy = text.HidePasswords(s.Proxy)
-	}
-	for i, config := range s.MCPConfig {
-		s.MCPConfig[i] = text.HideSecrets(config)
-	}
-	r := configReport{File: s.File, Aliases: s.Aliases, Prices: s.Prices}
+	r := configReport{File: s.File, Aliases: s.Aliases, Prices: s.Prices, Job: s.Job()}
 	for _, setting := range s.All() {
-		r.Settings = append(r.Settings, settingReport{setting.Name, setting.Value(), setting.Origin.Source.String(), setting.Origin.Where()})
+		r.Settings = append(r.Settings, settingReport{setting.Name, setting.Shown(), setting.Origin.Source.String(), setting.Origin.Where()})
 	}
-	if c.JSON {
-		return a.printJSON(r)
+	if out.json {
+		return out.printJSON(r)
 	}
-	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "Config file: %s\n\nSETTING\tVALUE\tFROM\n", text.Line(cmp.Or(r.File, "none at "+settings.DefaultFile(a.env))))
+	w := tabwriter.NewWriter(out.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "Config file: %s\n\nSETTING\tVALUE\tFROM\n", text.Line(cmp.Or(r.File, "none at "+settings.DefaultFile(in.Env))))
 	row := func(name, value, from string) {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", text.Line(name), text.Line(cmp.Or(value, "-")), text.Line(strings.TrimSpace(from)))
 	}
 	for _, setting := range r.Settings {
 		row(setting.Name, show(setting.Value), setting.Source+" "+setting.Where)
+	}
+	for i, value := range [...]string{r.Job.Prompt, r.Job.System, r.Job.Schema} {
+		if value != "" {
+			row([...]string{"prompt", "system", "schema"}[i], value, "profile, for ask")
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Aliases)) {
 		row("aliases."+name, r.Aliases[name], "config")
@@ -86,31 +83,27 @@ func (c configCmd) Run(a *app) error {
 }
 
 // knownModels returns the built-in models and those of agy's last list, without asking agy.
-func (a *app) knownModels(s *settings.Settings) []effort.Model {
-	p, _ := a.prober(s) // Without agy there is no list.
+func knownModels(p probe.Prober) []effort.Model {
 	return append(effort.Builtin(), p.CachedModels().Models...)
 }
 
-// warnOfIdlePrices names the keys of [prices] that price no known model, nor one of called.
-func (a *app) warnOfIdlePrices(s *settings.Settings, called []effort.Model) {
-	if len(s.Prices) == 0 {
-		return
-	}
-	for _, warning := range usage.IdleKeys(s.Prices, append(a.knownModels(s), called...)) {
-		a.warn(warning)
+// warnOfUnknownPrices names the keys of [prices] that price none of models.
+func warnOfUnknownPrices(out console, prices map[string]settings.Price, models []effort.Model) {
+	for _, warning := range usage.IdleKeys(prices, models) {
+		out.warn(warning)
 	}
 }
 
-// warnOfIdleAliases names the user's aliases that loop or lead to no known model.
-func (a *app) warnOfIdleAliases(s *settings.Settings) {
-	idle := maps.Clone(s.Aliases)
-	for _, family := range effort.Families(a.knownModels(s), s.Aliases) {
+// warnOfUnknownAliases names the user's aliases that loop or lead to none of models.
+func warnOfUnknownAliases(out console, aliases map[string]string, models []effort.Model) {
+	unknown := maps.Clone(aliases)
+	for _, family := range effort.Families(models, aliases) {
 		for _, alias := range family.Aliases {
-			delete(idle, alias)
+			delete(unknown, alias)
 		}
 	}
-	for _, alias := range slices.Sorted(maps.Keys(idle)) {
-		a.warnf("the alias %q = %q leads to no known model; agy-wrap families lists them", alias, idle[alias])
+	for _, alias := range slices.Sorted(maps.Keys(unknown)) {
+		out.warnf("the alias %q = %q leads to no known model; agy-wrap families lists them", alias, unknown[alias])
 	}
 }
 

@@ -5,36 +5,28 @@ import (
 	"fmt"
 	"strings"
 
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/doctor"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
 type doctorCmd struct {
-	Live bool `help:"Spend a few real turns to prove that this agy obeys hooks, as --only-tools and --approve require."`
-	JSON bool `name:"json" help:"Print JSON."`
+	Live bool `help:"Also try this agy with a scripted model, offline and for free."`
+	jsonFlag
 }
 
-func (c doctorCmd) Run(a *app) error {
-	exam := doctor.Exam{Env: a.env, Self: a.self, Args: a.args, Live: c.Live}
-	exam.Note = func(message string) { a.say("note", message) }
-	exam.Settings, exam.SettingsErr = a.settings()
-	exam.Agy, exam.AgyErr = a.prober(exam.Settings)
+func (c doctorCmd) Run(out console, in plan.Invocation, read partialSettings) error {
+	exam := doctor.Exam{Env: in.Env, Self: in.Self, Args: in.Args, Live: c.Live, Note: out.note, Settings: read.settings, SettingsErr: read.err}
+	exam.Agy, exam.AgyErr = newProber(out, in, exam.Settings)
 	report := exam.Run(context.Background())
-	var err error
-	if c.JSON {
-		err = a.printJSON(report)
-	} else {
-		err = a.printChecks(report)
+	if err := out.report(report, checksText(out.screen(), report)); err != nil || report.OK {
+		return err
 	}
-	if err == nil && !report.OK {
-		return exitStatus(1)
-	}
-	return err
+	return errReported
 }
 
-func (a *app) printChecks(report doctor.Report) error {
-	screen := view.New(a.stdout, a.env)
+func checksText(screen view.Screen, report doctor.Report) string {
 	styles := map[doctor.Status]view.Style{doctor.OK: view.Green, doctor.Warn: view.Yellow, doctor.Fail: view.Red, doctor.Skip: view.Dim}
 	var out strings.Builder
 	// Lines are never clipped: a fix is there to be copied.
@@ -47,13 +39,15 @@ func (a *app) printChecks(report doctor.Report) error {
 			if proof.OK {
 				status = doctor.OK
 			}
-			row(status, "proof", strings.TrimSuffix(proof.Name+": "+proof.Detail, ": "))
+			row(status, "proof", proof.Name+": "+proof.Detail)
+			if proof.Means != "" {
+				row("", "", "means: "+proof.Means)
+			}
 		}
 		row(check.Status, check.Name, check.Detail)
 		if check.Fix != "" {
 			row("", "", "fix: "+check.Fix)
 		}
 	}
-	_, err := fmt.Fprint(a.stdout, out.String())
-	return err
+	return out.String()
 }

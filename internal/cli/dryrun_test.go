@@ -38,12 +38,14 @@ func dryCases() []dryCase {
 		{before: "sessions reset main", line: "sessions restore last", says: "Would restore"},
 		{line: "sessions names"}, {before: "-p unnamed", line: "sessions prune --before 0s"},
 		{before: "-p unnamed", line: "sessions prune --before 0s --yes", says: "Would delete 1 conversation"},
+		{before: "-p unnamed", line: "sessions prune -w . --yes", says: "Would delete 1 conversation"},
+		{line: "sessions rm main"}, {line: "sessions rm main --yes", says: "Would delete 1 conversation"},
 		{line: "sessions forget main", says: `Would forget the name "main"`},
 		{line: "families --refresh", says: "would run agy models, and cache the answer"},
 		{line: "quota", says: "would run agy -p /usage --output-format json, and cache", code: 1},
 		{before: "quota", line: "quota --refresh", says: "would run agy -p /usage"},
 		{line: "doctor", says: "would run agy --version\n"},
-		{line: "doctor --live", says: "would add the relay to "},
+		{line: "doctor --live", says: "would try agy offline"},
 		{line: "setup hermes", says: "would be created"},
 		{line: "setup pi", says: "would be created"},
 		{line: "setup path", says: "would be"},
@@ -58,17 +60,16 @@ func dryCases() []dryCase {
 		{line: "plugin install some", says: " plugin install some\n"},
 	}
 	for _, name := range agy.Subcommands() {
+		if name == "help" { // Alone, it is the wrapper's.
+			name = "help mcp"
+		}
 		cases = append(cases, dryCase{line: name, says: " " + name + "\n"})
 	}
 	return cases
 }
 
 func TestEveryCommandHasADryCase(t *testing.T) {
-	parser, err := newApp(nil).parser()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, node := range parser.Model.Leaves(false) {
+	for _, node := range commandTree().Leaves(false) {
 		name := commandName(node)
 		if !slices.ContainsFunc(dryCases(), func(c dryCase) bool { return strings.HasPrefix(c.line+" ", name+" ") }) {
 			t.Errorf("dryCases lacks %q", name)

@@ -6,33 +6,31 @@ import (
 	"strings"
 	"time"
 
-	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/plan"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/view"
 )
 
 type familiesCmd struct {
 	Refresh bool `help:"Ask agy again, whatever is cached."`
-	JSON    bool `name:"json" help:"Print JSON."`
+	jsonFlag
 }
 
-func (c familiesCmd) Run(a *app) error {
-	s, err := a.settings()
-	if err != nil {
-		return err
-	}
-	p, err := a.prober(s)
+func (c familiesCmd) Run(out console, in plan.Invocation, s *settings.Settings) error {
+	p, err := newProber(out, in, s)
 	report := p.Families(s.Aliases, c.Refresh)
 	if err != nil {
 		report.Error = err.Error() // Without agy, p gives the built-in list but not the reason.
 	}
 	switch report.Source {
 	case "stale":
-		a.warnf("showing agy's stale list of %s: %s", report.Fetched.Local().Format(time.DateTime), report.Error)
+		out.warnf("showing agy's stale list of %s: %s", report.Fetched.Local().Format(time.DateTime), report.Error)
 	case "built-in":
-		a.warnf("showing the built-in table, which may differ from your account: %s", report.Error)
+		out.warnf("showing the built-in table, which may differ from your account: %s", report.Error)
 	}
-	a.warnOfIdleAliases(s)
-	if c.JSON {
-		return a.printJSON(report)
+	warnOfUnknownAliases(out, s.Aliases, knownModels(p))
+	if out.json {
+		return out.printJSON(report)
 	}
 	var rows [][]string
 	for _, f := range report.Families {
@@ -46,5 +44,5 @@ func (c familiesCmd) Run(a *app) error {
 		rows = append(rows, []string{f.ID, cmp.Or(levels, "-"), images, cmp.Or(strings.Join(f.Aliases, " "), "-")})
 	}
 	columns := []view.Column{{Title: "FAMILY", Style: view.Cyan}, {Title: "LEVELS"}, {Title: "IMAGES", Drop: 1}, {Title: "ALIASES", Min: 8}}
-	return view.New(a.stdout, a.env).Table(columns, rows)
+	return out.screen().Table(columns, rows)
 }

@@ -2,23 +2,33 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
+	"strconv"
 	"strings"
 
-	"agy-wrap/internal/agy"
-	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/cli/complete"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/settings"
-	"agy-wrap/internal/text"
+	"agy-wrap/internal/turn"
 )
 
-// helpWidth is the most columns that help takes.
-const helpWidth = 80
-
-// helpCmd is for help, the man page and completion. [app.help] runs it.
+// helpCmd is for help, the man page and completion. [runHelp] runs it.
 type helpCmd struct {
-	Topic []string `arg:"" optional:"" name:"command" help:"One of the wrapper's commands, or of agy's."`
+	Topic []string `arg:"" optional:"" name:"topic" help:"A command of the wrapper's or of agy's, settings or exit-codes."`
+}
+
+// A helpTopic is a page of help that is not about a command.
+type helpTopic struct {
+	complete.Topic
+	write func(*helpPage)
+}
+
+func helpTopics() []helpTopic {
+	return []helpTopic{
+		{complete.Topic{Name: "settings", About: "Every setting, as a flag, a variable and a config key"}, writeSettings},
+		{complete.Topic{Name: "exit-codes", About: "What each exit code means"}, writeExitCodes},
+	}
 }
 
 // examples open the help, and are in the man page.
@@ -28,112 +38,133 @@ agy-wrap ask --session notes 'Where were we?'
 agy-wrap --check --retries 2 -p 'Run the tests'
 agy-wrap doctor`
 
-// help answers "help [COMMAND]". What is not the wrapper's is left to agy.
-func (a *app) help() int {
-	topic := a.args.Rest[1:]
+// runHelp answers "help [TOPIC]". What is not the wrapper's is left to agy.
+func runHelp(out console, in plan.Invocation, topic []string) int {
 	switch {
 	case len(topic) == 0:
-		return a.helpOfBoth()
+		return out.finish(printHelp(out, writeOverview), exit.Failed)
 	case topic[0] == "--help" || topic[0] == "-h":
-		return a.printCommandHelp([]string{"help"})
+		return printCommandHelp(out, in, []string{"help"})
 	case isCommand(topic[0]):
-		return a.printCommandHelp(topic)
+		return printCommandHelp(out, in, topic)
 	}
-	if err := a.refuseMisspelt(topic[0]); err != nil {
-		return a.fail(err, exit.Usage)
+	names := commandNames()
+	for _, t := range helpTopics() {
+		if t.Name == topic[0] {
+			return out.finish(printHelp(out, t.write), exit.Failed)
+		}
+		names = append(names, t.Name)
 	}
-	return a.runAgy()
+	if err := misspelt(topic[0], names); err != nil {
+		if s, _ := loadSettings(in); !settings.Off.In(s) {
+			return out.finish(err, exit.Usage)
+		}
+	}
+	return runAgy(out, in)
 }
 
-func (a *app) printCommandHelp(command []string) int {
-	return a.runCommand(append(slices.Clip(command), "--help"))
+func printCommandHelp(out console, in plan.Invocation, command []string) int {
+	return runCommand(out, in, append(slices.Clip(command), "--help"))
 }
 
-// refuseMisspelt returns an error for a word that is a slip away from a command.
-// Any other may be a command of a newer agy.
-func (a *app) refuseMisspelt(word string) error {
-	if word == "" || isCommand(word) || slices.Contains(agy.Subcommands(), word) {
-		return nil
-	}
-	near := text.Nearest(word, slices.Concat(commandNames(), agy.Subcommands()))
-	s, _ := a.settings() // The run reports their trouble.
-	if !text.Typo(word, near) || s.Off {
-		return nil
-	}
-	return fmt.Errorf("unknown command %q; did you mean %q? (--off gives it to agy)", word, near)
-}
-
-// helpOfBoth prints the wrapper's help, and has agy print its own.
-func (a *app) helpOfBoth() int {
-	if err := a.printHelp(); err != nil {
-		return a.fail(err, exit.Failed)
-	}
-	return a.runAgy()
-}
-
-// printHelp comes before agy's own help. Hosts search the two for the flags
-// that this agy has, so it names none that an old agy lacks.
-func (a *app) printHelp() error {
-	parser, err := a.parser()
+// helpOfBoth answers --help: it prints the wrapper's help, and has agy print its own.
+func helpOfBoth(out console, in plan.Invocation) int {
+	err := printHelp(out, func(page *helpPage) {
+		writeOverview(page)
+		page.paragraph("The flags of agy itself follow.")
+		page.WriteString("\n")
+	})
 	if err != nil {
-		return err
+		return out.finish(err, exit.Failed)
 	}
-	page := helpPage{screen: view.New(a.stdout, a.env)}
-	if page.screen.Width == 0 || page.screen.Width > helpWidth {
-		page.screen.Width = helpWidth
-	}
-	page.paragraph(`agy-wrap stands in front of agy: wherever "agy ARGS" works, "agy-wrap ARGS" works.`)
+	return runAgy(out, in)
+}
+
+// writeOverview also comes before agy's own help. Hosts search the two for the flags
+// that this agy has, so it names none that an old agy lacks.
+func writeOverview(page *helpPage) {
+	page.paragraph(`Wherever "agy ARGS" works, "agy-wrap ARGS" works.`)
 	page.heading("Examples")
-	page.WriteString("  " + strings.ReplaceAll(examples, "\n", "\n  ") + "\n")
+	page.verbatim(examples)
 	page.heading("Usage")
-	page.WriteString("  agy-wrap [flags of both, in any order]\n  agy-wrap COMMAND [flags] [arguments]\n")
-	page.heading("Commands")
-	for _, command := range parser.Model.Children {
-		page.item(command.Name, 14, command.Help)
+	page.verbatim("agy-wrap [settings and agy's flags, in any order]\nagy-wrap COMMAND [flags] [arguments]")
+
+	var commands []helpItem
+	for _, command := range commandTree().Children {
+		commands = append(commands, helpItem{command.Name, command.Help})
 	}
+	page.list("Commands", commands)
+
+	var common []helpItem
+	for _, d := range []*settings.Declaration{
+		settings.Session.Declaration, settings.Check.Declaration, settings.Timeout.Declaration, settings.Retries.Declaration,
+		settings.Permissions.Declaration, settings.ProfileName.Declaration, settings.DryRun.Declaration,
+	} {
+		common = append(common, helpItem{settingUsage(d), d.Help + choicesOf(d)})
+	}
+	page.list("Common settings", common)
+
+	more := []helpItem{{"help COMMAND", "The flags of a command, as in agy-wrap help ask"}}
+	for _, t := range helpTopics() {
+		more = append(more, helpItem{"help " + t.Name, t.About})
+	}
+	page.list("More", append(more, helpItem{"--help", "This page, and then agy's own flags"}))
+}
+
+func settingUsage(d *settings.Declaration) string {
+	return strings.TrimSpace("--" + d.Name + " " + d.Arg)
+}
+
+func choicesOf(d *settings.Declaration) string {
+	if len(d.Choices) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(d.Choices, ", ")
+}
+
+func writeSettings(page *helpPage) {
+	page.paragraph("Usage: agy-wrap [settings] [agy's flags, or a command]")
+	page.paragraph("--some-name is also the variable AGY_WRAP_SOME_NAME and the key some-name in " +
+		"~/.config/agy-wrap/config.toml. A flag beats a variable, which beats the file. agy-wrap config shows the values.")
 	var group string
-	for _, setting := range settings.New().All() {
-		if setting.Group != group {
-			group = setting.Group
+	for _, s := range settings.New().All() {
+		if s.Group != group {
+			group = s.Group
 			page.heading(group)
 		}
-		help := setting.Help
-		if len(setting.Choices) > 0 {
-			help += ": " + strings.Join(setting.Choices, ", ")
+		help := s.Help + choicesOf(s.Declaration)
+		if s.Default != "" && s.Default != "off" {
+			help += " (default " + s.Default + ")"
 		}
-		if setting.Default != "" && setting.Default != "off" {
-			help += " (default " + setting.Default + ")"
+		if s.Scope == settings.FlagOnly {
+			help += " (only as a flag)"
 		}
-		page.item("--"+setting.Name+" "+setting.Arg, 26, help)
+		page.item(helpItem{settingUsage(s.Declaration), help}, maxHelpColumn)
 	}
-	page.WriteString("\n")
-	page.paragraph("--some-name is also the variable AGY_WRAP_SOME_NAME and the key some-name in " +
-		"~/.config/agy-wrap/config.toml. The flags of agy itself follow.")
-	_, err = io.WriteString(a.stdout, page.String()+"\n")
-	return err
 }
 
-// A helpPage is text that is wrapped to a screen.
-type helpPage struct {
-	strings.Builder
-	screen view.Screen
-}
+const (
+	aboutOwnCodes = "A plain run ends as agy does. Any run can also end with one of the wrapper's own codes."
+	aboutVerdicts = "Under ask, --check or any setting that has the wrapper read agy's events, the code is the turn's verdict."
+)
 
-func (p *helpPage) heading(title string) {
-	p.WriteString("\n" + p.screen.Paint(view.Bold, title+":") + "\n")
-}
-
-func (p *helpPage) paragraph(words string) {
-	p.WriteString(strings.Join(p.screen.Wrap(words, 0), "\n") + "\n")
-}
-
-// item starts help at a column, and below name if that reaches it.
-func (p *helpPage) item(name string, column int, help string) {
-	indent := "\n" + strings.Repeat(" ", column)
-	name = "  " + name
-	gap := indent
-	if len(name)+2 <= column {
-		gap = strings.Repeat(" ", column-len(name))
+func ownCodes() (items []helpItem) {
+	for _, code := range exit.Codes() {
+		items = append(items, helpItem{strconv.Itoa(int(code)), code.Meaning()})
 	}
-	p.WriteString(name + gap + strings.Join(p.screen.Wrap(help, column), indent) + "\n")
+	return items
+}
+
+func verdictCodes() (items []helpItem) {
+	for _, v := range turn.Verdicts() {
+		items = append(items, helpItem{fmt.Sprintf("%-2d %s", int(v), v), v.Meaning()})
+	}
+	return items
+}
+
+func writeExitCodes(page *helpPage) {
+	page.paragraph(aboutVerdicts)
+	page.list("Verdicts", verdictCodes())
+	page.paragraph(aboutOwnCodes)
+	page.list("The wrapper's own", ownCodes())
 }

@@ -5,18 +5,14 @@ import (
 	"testing"
 
 	"agy-wrap/internal/ask"
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/test/testkit"
+	"agy-wrap/internal/view"
 )
 
 func TestHelpFits80Columns(t *testing.T) {
 	t.Parallel()
-	parser, err := newApp(nil).parser()
-	if err != nil {
-		t.Fatal(err)
-	}
 	topics := append(commandNames(), "")
-	for _, node := range parser.Model.Leaves(false) {
+	for _, node := range commandTree().Leaves(false) {
 		topics = append(topics, commandName(node))
 	}
 	h := testkit.User(t)
@@ -35,18 +31,18 @@ func TestHelpFits80Columns(t *testing.T) {
 }
 
 func TestAskTakesTheFlagsOfItsHelp(t *testing.T) {
-	parser, err := newApp(nil).parser()
-	if err != nil {
-		t.Fatal(err)
-	}
-	node, _ := subcommand(parser.Model.Node, "ask")
+	node, _ := subcommand(commandTree(), "ask")
 	for _, f := range node.Flags {
 		spellings := []string{"--" + f.Name}
 		if f.Short != 0 {
 			spellings = append(spellings, "-"+string(f.Short))
 		}
 		for _, spelling := range spellings {
-			if line, err := ask.Parse([]string{spelling, "value", "word"}); err != nil || line.Question.Words != "word" {
+			argv := []string{spelling, "value", "word"}
+			if f.IsBool() {
+				argv = []string{spelling, "word"}
+			}
+			if line, err := ask.Parse(argv); err != nil || line.Question.Words != "word" {
 				t.Errorf("%s: %+v, %v", spelling, line, err)
 			}
 		}

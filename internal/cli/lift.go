@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,11 +9,12 @@ import (
 	"github.com/alecthomas/kong"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/cli/complete"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )
 
-// A lifted is the command line of one of the wrapper's commands, parted for kong.
+// A lifted is the command line of one of the wrapper's commands, with the settings taken out for kong.
 type lifted struct {
 	// argv is what kong is to read, and node the command that it names.
 	argv []string
@@ -22,7 +24,7 @@ type lifted struct {
 }
 
 // liftSettings takes the settings out of argv, up to a "--". A command's own flag
-// comes before a setting of the same name.
+// comes before a setting of the same name, and so does that of its default subcommand.
 func liftSettings(root *kong.Node, argv []string) (lifted, error) {
 	s := settings.New()
 	l := lifted{node: root}
@@ -30,7 +32,7 @@ func liftSettings(root *kong.Node, argv []string) (lifted, error) {
 		word, taken := argv[0], 1
 		spelling, _, attached := strings.Cut(word, "=")
 		name, isLong := strings.CutPrefix(spelling, "--")
-		own := ownFlag(l.node, spelling)
+		own := complete.OwnFlag(cmp.Or(l.node.DefaultCmd, l.node), spelling)
 		switch {
 		case own != nil && !own.IsBool() && !attached:
 			taken = min(2, len(argv))
@@ -54,27 +56,9 @@ func liftSettings(root *kong.Node, argv []string) (lifted, error) {
 	return l, nil
 }
 
-// ownFlags includes those of the subcommand that node stands for by default.
-func ownFlags(node *kong.Node) []*kong.Flag {
-	if node.DefaultCmd != nil {
-		node = node.DefaultCmd
-	}
-	return slices.Concat(node.AllFlags(false)...)
-}
-
-// ownFlag returns the flag of node that is spelled so, or nil.
-func ownFlag(node *kong.Node, spelling string) *kong.Flag {
-	for _, f := range ownFlags(node) {
-		if spelling == "--"+f.Name || (f.Short != 0 && spelling == "-"+string(f.Short)) {
-			return f
-		}
-	}
-	return nil
-}
-
 // flagsFor returns the long flags that have an effect on node.
 func flagsFor(node *kong.Node, s *settings.Settings) (flags []string) {
-	for _, f := range ownFlags(node) {
+	for _, f := range slices.Concat(cmp.Or(node.DefaultCmd, node).AllFlags(false)...) {
 		flags = append(flags, "--"+f.Name)
 	}
 	for _, setting := range s.All() {

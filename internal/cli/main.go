@@ -3,57 +3,49 @@
 package cli
 
 import (
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/launch"
-	"agy-wrap/internal/settings"
+	"agy-wrap/internal/mcp"
 )
 
 // Main runs the program and returns its exit code, unless it becomes agy.
 func Main(argv, env []string) int {
-	a := newApp(env)
-	a.args, a.flags = agy.Parse(argv[1:], settings.New().Arity)
-	// Under the name agy, or behind a script of that name, the wrapper must pass for agy.
-	a.asAgy = strings.TrimSuffix(strings.ToLower(filepath.Base(argv[0])), ".exe") == "agy"
+	out, in := console{stdout: os.Stdout, stderr: os.Stderr, env: env}, newInvocation(argv, env)
 	// A word after a prompt is a part of it that lacks quotes, which agy explains.
-	_, prompted := a.args.Lookup("print")
+	_, prompted := in.Args.Lookup("print")
 
-	command := a.args.Subcommand()
-	ours := isCommand(command) && !a.asAgy
+	command := in.Args.Subcommand()
+	ours := isCommand(command) && !in.AsAgy
 	if !prompted && command != "ask" && (ours || slices.Contains(agy.Subcommands(), command)) {
-		a.liftDryRun()
+		in.Flags = append(in.Flags, liftDryRun(in.Args, out.warnf)...)
 	}
 	switch {
 	case command == "__relay":
-		return a.relay()
+		return out.finish(relay(out, in.Env, slices.Contains(in.Args.Rest, mcp.CheckArg)), exit.Failed)
 	case command == "__hook":
-		return a.runHook(a.args.Rest[1:])
-	case command == launch.ConfineCommand:
-		return launch.BecomeConfined(a.args.Rest[1:])
+		return runHook(out, in, in.Args.Rest[1:])
 	case command == "__openclaw":
-		return a.answerPlugin(a.args.Rest[1:])
+		return out.finish(answerPlugin(out, in, strings.Join(in.Args.Rest[1:], " ")), 1)
 	case command == "__complete":
-		return a.complete(a.args.Rest[1:])
-	case a.asAgy || (prompted && command != "") || agy.CameBack(a.env, a.args.Argv()):
+		return answerCompletion(out, in, in.Args.Rest[1:])
+	case in.AsAgy || (prompted && command != "") || agy.CameBack(in.Env, in.Args.Argv()):
 	case command == "ask":
-		return a.ask(argv[1:])
+		return runAsk(out, in, argv[1:])
 	case command == "help":
-		return a.help()
+		return runHelp(out, in, in.Args.Rest[1:])
 	case ours:
-		return a.runCommand(a.args.Rest)
-	case command != "" && a.args.Get("prompt-interactive") == "":
-		if err := a.refuseMisspelt(command); err != nil {
-			return a.fail(err, exit.Usage)
-		}
-		fallthrough
+		return runCommand(out, in, in.Args.Rest)
 	default:
-		if a.args.On("help") {
-			return a.helpOfBoth()
+		if err := refuseSlips(out, in); err != nil {
+			return out.finish(err, exit.Usage)
+		}
+		if in.Args.On("help") {
+			return helpOfBoth(out, in)
 		}
 	}
-	return a.runAgy()
+	return runAgy(out, in)
 }

@@ -2,19 +2,14 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"agy-wrap/internal/settings"
 )
 
-// printManPage writes agy-wrap(1) from the settings and the commands. It has no
+// manPage writes agy-wrap(1) from the settings and the commands. It has no
 // date, so that a build can be repeated byte for byte.
-func (a *app) printManPage() error {
-	parser, err := a.parser()
-	if err != nil {
-		return err
-	}
+func manPage() string {
 	var page roff
 	page.WriteString(manHead)
 
@@ -29,7 +24,7 @@ func (a *app) printManPage() error {
 	}
 
 	page.WriteString(".SH COMMANDS\nUnder the name \\fBagy\\fR there are none of these, though agy has a \\fBhelp\\fR of its own.\n")
-	for _, command := range parser.Model.Leaves(true) {
+	for _, command := range commandTree().Leaves(true) {
 		var arguments []string
 		for _, p := range command.Positional {
 			arguments = append(arguments, strings.NewReplacer("<", "", ">", "").Replace(strings.ToUpper(p.Summary())))
@@ -38,16 +33,22 @@ func (a *app) printManPage() error {
 		page.WriteString(".RS\n")
 		for node := command; node.Parent != nil; node = node.Parent {
 			for _, f := range node.Flags {
-				switch {
-				case f.Hidden:
-				case f.IsBool():
-					page.item("--"+f.Name, "", f.Help)
-				default:
-					page.item("--"+f.Name, f.FormatPlaceHolder(), f.Help)
+				var argument string
+				if !f.IsBool() {
+					argument = f.FormatPlaceHolder()
 				}
+				name := "--" + f.Name
+				if f.Short != 0 {
+					name = "-" + string(f.Short) + ", " + name
+				}
+				page.item(name, argument, f.Help)
 			}
 		}
 		page.WriteString(".RE\n")
+	}
+
+	for _, t := range helpTopics() {
+		page.item("agy-wrap help "+t.Name, "", t.About+".")
 	}
 
 	page.WriteString(".SH ENVIRONMENT\nBeside the variable of each setting:\n")
@@ -64,19 +65,20 @@ func (a *app) printManPage() error {
 	page.item("~/.local/state/agy-wrap/", "", "Session names, and which conversation followed which.")
 	page.item("~/.gemini/config/mcp_config.json", "", "agy's MCP config. A run with MCP servers adds the relay's entry, which holds no secret.")
 
-	page.WriteString(".SH EXIT STATUS\nWithout \\fB\\-\\-check\\fR it is agy's own, or death by agy's signal, unless agy was not started:\n")
-	page.item("2", "", "A bad option, config or input.")
-	page.item("125", "", "The wrapper failed, or could not enforce a restriction.")
-	page.item("126", "", "agy cannot be run.")
-	page.item("127", "", "agy was not found.")
-	page.WriteString(manVerdicts)
+	page.WriteString(".SH EXIT STATUS\n" + roffText(aboutOwnCodes) + "\n")
+	for _, code := range ownCodes() {
+		page.item(code.name, "", code.help+".")
+	}
+	page.WriteString(".PP\n" + roffText(aboutVerdicts) + "\n")
+	for _, code := range verdictCodes() {
+		page.item(code.name, "", code.help+".")
+	}
 	page.WriteString(".SH EXAMPLES\n.EX\n")
 	for example := range strings.SplitSeq(examples, "\n") {
 		page.WriteString(roffText(example) + "\n")
 	}
 	page.WriteString(".EE\n" + manTail)
-	_, err = io.WriteString(a.stdout, page.String())
-	return err
+	return page.String()
 }
 
 func settingHelp(s settings.Setting) string {
@@ -140,12 +142,6 @@ const manSettings = `.SH SETTINGS
 These flags may stand anywhere among agy's, or before or after one of the commands below, and never reach agy.
 A flag beats its variable, which beats the chosen profile,
 which beats the key of the same name in the config file.
-`
-
-const manVerdicts = `.PP
-With \fB\-\-check\fR, and for \fBask\fR, it is the turn's verdict:
-0 ok, 1 error, 10 quota, 11 auth, 12 timeout, 13 empty, 14 model, 15 denied,
-16 billing, 17 context, 18 transient, 19 incomplete, 20 budget.
 `
 
 const manTail = `.SH CAVEATS

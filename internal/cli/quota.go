@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"math"
@@ -11,20 +10,21 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy/quota"
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/plan"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
 type quotaCmd struct {
 	Group   string  `placeholder:"WORD" help:"Only the groups whose name or description has this word, such as gemini."`
 	Min     *string `placeholder:"PERCENT" help:"Exit with 10 if a window has less than this left."`
 	Refresh bool    `help:"Ask agy again, whatever is cached."`
-	JSON    bool    `name:"json" help:"Print JSON."`
+	jsonFlag
 }
 
-func (c quotaCmd) Run(a *app) error {
+func (c quotaCmd) Run(out console, in plan.Invocation, s *settings.Settings) error {
 	var minimum float64
 	if c.Min != nil {
 		var err error
@@ -33,21 +33,17 @@ func (c quotaCmd) Run(a *app) error {
 			return exit.Usage.Errorf("--min: %q is no percentage from 0 to 100", *c.Min)
 		}
 	}
-	s, err := a.settings()
+	p, err := newProber(out, in, s)
 	if err != nil {
 		return err
 	}
-	p, err := a.prober(s)
-	if err != nil {
-		return err
-	}
-	spent := plan.NewCall(a.invocation(), s).SpentNow()
+	spent := plan.NewCall(in, s).SpentNow()
 	report, err := quota.Get(context.Background(), p, c.Refresh)
 	switch {
 	case err != nil && len(spent) == 0:
 		return err
 	case err != nil:
-		a.warnf("%v", err)
+		out.warnOf(err)
 	}
 	report.Spent = spent
 	report, err = report.Only(c.Group)
@@ -55,23 +51,17 @@ func (c quotaCmd) Run(a *app) error {
 		return exit.Usage.Wrap(err)
 	}
 	if report.Stale {
-		a.warnf("these figures are stale: %s", report.Error)
+		out.warnf("these figures are stale: %s", report.Error)
 	}
 	now := time.Now()
-	if c.JSON {
-		err = a.printJSON(report)
-	} else {
-		err = a.printQuota(report, now)
-	}
-	if err != nil || c.Min == nil {
+	if err := out.report(report, quotaText(out.screen(), report, now)); err != nil || c.Min == nil {
 		return err
 	}
 	return report.CheckMinimum(minimum, now)
 }
 
-func (a *app) printQuota(report quota.Report, now time.Time) error {
-	screen := view.New(a.stdout, a.env)
-	out := bufio.NewWriter(screen)
+func quotaText(screen view.Screen, report quota.Report, now time.Time) string {
+	out := new(strings.Builder)
 	if report.Stale {
 		fmt.Fprintf(out, "Stale: as of %s ago\n", roughly(now.Sub(report.Fetched)))
 	}
@@ -87,7 +77,7 @@ func (a *app) printQuota(report quota.Report, now time.Time) error {
 		lines := screen.Wrap(text.Line(spent.Describe(now)), len(label)+1)
 		fmt.Fprintln(out, screen.Paint(view.Red, label), strings.Join(lines, "\n"+strings.Repeat(" ", len(label)+1)))
 	}
-	return out.Flush()
+	return out.String()
 }
 
 // A quotaLayout is how much room the parts of a window's line get.

@@ -2,68 +2,78 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
-	"agy-wrap/internal/exit"
+	"agy-wrap/internal/environ"
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/mcp/warnport"
+	"agy-wrap/internal/text"
 	"agy-wrap/mcpbridge"
 )
 
 // relay answers "__relay", which agy starts as a stdio MCP server. It serves
 // even when it has no tools to offer, since agy waits for the handshake.
-func (a *app) relay() int {
-	if slices.Contains(a.args.Rest, mcp.WarningsArg) {
-		return a.relayWarnings()
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), relayStopSignals()...)
+// With onlyCheck it runs [mcp.Check] instead, and gives any error on stdout.
+func relay(out console, env environ.Env, onlyCheck bool) error {
+	ctx, stop := untilSignal()
 	defer stop()
 	// A write to an agy that is gone must not kill the relay before its servers.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	// The variable can hold tokens, which are not for the stdio servers.
-	relay := mcpbridge.Relay{Env: a.env.Without(relayenv.Variable), Log: a.stderr, Version: wrapperVersion()}
-	run, err := relayenv.Decode(a.env.Get(relayenv.Variable))
-	if run.Lent != "" {
-		inside, _ := run.Loan().Encode() // It is a part of what was just decoded.
-		relay.Env = append(relay.Env, relayenv.Variable+"="+inside)
+	launch.SurviveBrokenPipe()
+	if onlyCheck {
+		if err := mcp.Check(ctx, os.Stdin, env); err != nil {
+			fmt.Fprint(out.stdout, text.Line(err.Error()))
+			return errReported
+		}
+		return nil
 	}
-	var config *mcpbridge.Config
+	var relay mcpbridge.Relay
+	run, err := relayenv.Decode(env.Get(relayenv.Variable))
 	if err == nil {
-		config, err = mcpbridge.Load(slices.Concat(run.Variables, relay.Env), run.Configs...)
+		relay, err = mcp.NewRelay(run, env)
 	}
 	if err != nil {
-		message := "the relay offers no tools: " + err.Error()
-		a.warn(message)
-		run.Warn(message)
-	} else {
-		relay.Servers, relay.Dir, relay.Rules, relay.Warn = config.Servers, run.Dir, run.Rules, run.Warn
+		message := "the relay offers no tools: " + text.Line(err.Error())
+		out.warn(message)
+		run.Missing(message)
 	}
-	if err := relay.Serve(ctx, os.Stdin, a.stdout); err != nil {
-		return a.fail(err, exit.Failed)
-	}
-	return 0
+	relay.Log, relay.Version = out.stderr, wrapperVersion()
+	return relay.Serve(ctx, os.Stdin, out.stdout)
 }
 
-// relayWarnings writes the relay's warnings for a wrapper that has become agy.
-func (a *app) relayWarnings() int {
-	if err := warnport.Inherit(a.env, a.warn); err != nil {
-		return a.fail(err, exit.Failed)
+// capRelay offers just these tools of one of the run's servers.
+func capRelay(ctx context.Context, out console, env environ.Env, name string, tools []string) error {
+	// A write to an agy that is gone must not kill the relay before its server.
+	launch.SurviveBrokenPipe()
+	run, err := relayenv.Decode(env.Get(relayenv.CapVariable))
+	if err != nil {
+		return err
 	}
-	return 0
+	relay, err := mcp.NewRelay(run, env)
+	if err != nil {
+		return err
+	}
+	server, ok := (&mcpbridge.Config{Servers: relay.Servers}).Server(name)
+	if !ok {
+		return fmt.Errorf("%s leads to no MCP server %q", relayenv.CapVariable, name)
+	}
+	server.IncludeTools, server.Eager = tools, nil // The gate knows no tool by its eager name.
+	// The cap has taken the rules into account.
+	relay.Servers, relay.Rules, relay.Log, relay.Version = []mcpbridge.Server{server}, nil, out.stderr, wrapperVersion()
+	return relay.Serve(ctx, os.Stdin, out.stdout)
 }
 
-// relayStopSignals lists the signals on which the relay stops its servers and
-// ends. One that agy was told to ignore, as under nohup, must not end it.
-func relayStopSignals() []os.Signal {
+// untilSignal returns a context that ends at SIGTERM, SIGINT or SIGHUP, but not at one
+// that the parent was told to ignore, as under nohup.
+func untilSignal() (context.Context, context.CancelFunc) {
 	signals := []os.Signal{syscall.SIGTERM}
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
 		if !signal.Ignored(s) {
 			signals = append(signals, s)
 		}
 	}
-	return signals
+	return signal.NotifyContext(context.Background(), signals...)
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
+	"time"
 
-	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan"
@@ -13,65 +14,39 @@ import (
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
-func (a *app) invocation() plan.Invocation {
-	dir, _ := os.Getwd() // Only some plans need it.
-	return plan.Invocation{
-		Args: a.args, Flags: a.flags, Env: a.env, Self: a.self, Dir: dir,
-		StdinIsTerminal: func() bool { return isTerminal(os.Stdin) },
-		AsAgy:           a.asAgy, OutputsMerged: len(a.flags) > 0 && outputsMerged(),
-	}
-}
-
-// outputsMerged reports whether a program reads stdout and stderr as one.
-func outputsMerged() bool { return safefile.SameOpen(os.Stdout, os.Stderr) && !isTerminal(os.Stdout) }
-
-// prober returns a prober for the real agy. Beside an error, it is one that
-// knows nothing.
-func (a *app) prober(s *settings.Settings) (probe.Prober, error) {
-	path, err := a.findAgy(s)
-	if err != nil {
-		return probe.Prober{}, err
-	}
-	call := plan.NewCall(a.invocation(), s)
-	call.Agy = path
-	p := call.Prober(a.warn)
-	p.Unasked = a.noteUnasked()
-	return p, nil
-}
-
 // runAgy plans a run of agy, then prints the plan or carries it out.
-func (a *app) runAgy() int {
-	ctx := context.Background()
-	a.renewProof(ctx)
-	job, err := run.Prepare(ctx, a.invocation(), os.Stdin, a.warn)
+func runAgy(out console, in plan.Invocation) int {
+	job, err := prepare(out, in, time.Now())
 	if err != nil {
-		return a.fail(err, exit.Failed)
+		return out.finish(err, exit.Failed)
 	}
 	defer job.Close()
-	status, err := a.carryOut(job)
-	if err != nil {
-		return a.fail(err, exit.Failed)
-	}
-	return status.Mirror()
+	return out.finishRun(carryOut(out, job))
+}
+
+// prepare plans a run of agy, whose timeout counts from began.
+func prepare(out console, in plan.Invocation, began time.Time) (*run.Job, error) {
+	in.OutputsMerged = len(in.Flags) > 0 && safefile.SameOpen(os.Stdout, os.Stderr) && !view.IsTerminal(os.Stdout)
+	return run.Prepare(context.Background(), in, began, os.Stdin, out.warn)
 }
 
 // carryOut executes a job, or in a dry run prints its plan.
-func (a *app) carryOut(job *run.Job) (launch.Status, error) {
-	if job.Settings.Debug {
-		a.debug(job)
+func carryOut(out console, job *run.Job) (launch.Status, error) {
+	if settings.Debug.In(job.Settings) && job.Planned() {
+		logDecisions(out, job)
 	}
-	if job.Settings.DryRun != "off" {
-		return launch.Status{}, a.printPlan(job.Report(true), job.Settings.DryRun == "json")
+	if settings.DryRun.In(job.Settings) != "off" {
+		r := job.Report(true)
+		out.json = out.json || settings.DryRun.In(job.Settings) == "json"
+		return launch.Status{}, out.report(r, planText(r))
 	}
-	return job.Execute(context.Background(), a.stdout, a.stderr)
+	return job.Execute(context.Background(), out.stdout, out.stderr)
 }
 
-func (a *app) printPlan(r run.Report, asJSON bool) error {
-	if asJSON {
-		return a.printJSON(r)
-	}
+func planText(r run.Report) string {
 	out := r.CommandLine() + "\n"
 	if r.Stdin != "" {
 		out += "stdin " + r.Stdin
@@ -79,16 +54,18 @@ func (a *app) printPlan(r run.Report, asJSON bool) error {
 	for _, c := range r.Changes {
 		out += fmt.Sprintf("  - %s: %s\n", c.What, c.Why)
 	}
-	_, err := fmt.Fprint(a.stdout, text.Harmless(out))
-	return err
+	if len(r.Reachable) > 0 {
+		out += "  - let agy reach only " + strings.Join(r.Reachable, ", ") + ": its network is closed\n"
+	}
+	return text.Harmless(out)
 }
 
-// debug gives each decision on stderr and in the day's log.
-func (a *app) debug(job *run.Job) {
+// logDecisions gives each decision on stderr and in the day's log.
+func logDecisions(out console, job *run.Job) {
 	r := job.Report(false)
 	for _, c := range r.Changes {
-		a.say("debug", text.Line(c.What+": "+c.Why))
+		out.say("debug", text.Line(c.What+": "+c.Why))
 	}
-	a.say("debug", text.Line(r.CommandLine()))
-	job.Log(a.env.StateDir())
+	out.say("debug", text.Line(r.CommandLine()))
+	job.Log(out.env.StateDir())
 }

@@ -1,52 +1,57 @@
 package cli
 
 import (
-	"context"
 	"os"
-	"os/signal"
+	"path/filepath"
 	"slices"
 
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/history"
 	"agy-wrap/internal/launch"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/serve"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/thread"
 )
 
 type serveCmd struct {
-	Enable []string `enum:"ask,describe_image,web_search,read_url,reset,all" placeholder:"TOOL" help:"Also offer these: ask, describe_image, web_search and read_url, which spend quota; reset; or all."`
+	Enable     []string `enum:"list_conversations,search_conversations,read_conversation,context_status,quota,ask,describe_image,web_search,read_url,reset,all" placeholder:"TOOL" help:"Offer only these tools, or all. The default is list_conversations, search_conversations, read_conversation, context_status and quota. The others are reset; and ask, describe_image, web_search and read_url, which spend quota."`
+	AllFolders bool     `help:"Let the tools see the conversations of every folder, and not only of this one."`
 }
 
-func (c serveCmd) Run(a *app) error {
-	s, err := a.settings()
+func (c serveCmd) Run(out console, in plan.Invocation, home agy.Home, s *settings.Settings) error {
+	tools, err := serve.Tools(c.Enable)
 	if err != nil {
-		return err
+		return exit.Usage.Wrap(err)
+	}
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return exit.Usage.Errorf("cannot find the server's folder: %w", err)
 	}
 	o := serve.Options{
-		Version: wrapperVersion(), Enabled: c.Enable, Env: a.env, Root: a.home().Data,
-		Self: a.self, Flags: slices.Concat(a.flags, a.args.Flags), Settings: s,
-		Prober: func() (probe.Prober, error) { return a.prober(s) },
-		Warn:   func(err error) { a.warnf("%v", err) },
-	}
-	o.Named = func(ref string) string { return history.Lookup(history.Names(a.env), o.Root, ref, o.Warn) }
-	if slices.Contains(c.Enable, "all") {
-		o.Enabled = serve.Optional()
+		Version: wrapperVersion(), Enabled: tools, Dir: dir, AllFolders: c.AllFolders, Env: in.Env, Root: home.Data,
+		Self: in.Self, Flags: slices.Concat(in.Flags, in.Args.Flags), Settings: s,
+		Prober: func() (probe.Prober, error) { return newProber(out, in, s) },
+		Warn:   out.warnOf,
 	}
 	err = serve.CheckFlags(o.Flags)
 	switch {
 	case err != nil:
 		return exit.Usage.Wrap(err)
-	case a.dryRun:
-		return exit.Usage.Errorf("serve has no dry run, since a host's calls decide what it does; remove dry-run (%s)", s.Origin("dry-run").Where())
+	case settings.DryRun.In(s) != "off":
+		return exit.Usage.Errorf("serve has no dry run, since a host's calls decide what it does; remove dry-run (%s)", settings.DryRun.Origin(s).Where())
 	case o.Root == "":
 		return exit.Usage.Errorf("there is no home folder to find agy's data in; set HOME in the host's entry for this server")
 	}
-	o.Backups, err = history.BackupDir(a.env)
-	if err != nil && slices.Contains(o.Enabled, "reset") {
+	if _, err := thread.NewStore(in.Env, o.Root).Backups(); err != nil && slices.Contains(o.Enabled, "reset") {
 		return err
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), relayStopSignals()...)
+	ctx, stop := untilSignal()
 	defer stop()
 	// A write to a host that is gone must not kill the server before its children.
 	launch.SurviveBrokenPipe()

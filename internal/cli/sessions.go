@@ -2,26 +2,29 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/datadir"
+	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/history"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/thread"
+	"agy-wrap/internal/view"
 )
 
 type sessionsCmd struct {
 	Root string `placeholder:"DIR" help:"Read this data folder instead of agy's, such as ~/.gemini/antigravity for the desktop app."`
-	JSON bool   `name:"json" help:"Print JSON."`
+	jsonFlag
 
 	List      sessionsListCmd      `cmd:"" default:"withargs" help:"List conversations, newest first."`
 	Show      sessionsShowCmd      `cmd:"" help:"Print a conversation."`
@@ -34,18 +37,10 @@ type sessionsCmd struct {
 	Subagents sessionsSubagentsCmd `cmd:"" help:"List the subagents that a conversation started."`
 	Reset     sessionsResetCmd     `cmd:"" help:"Move a conversation out of agy's folder, to a backup."`
 	Restore   sessionsRestoreCmd   `cmd:"" help:"Bring a conversation back from its backup, or list the backups."`
-	Prune     sessionsPruneCmd     `cmd:"" help:"List old conversations with their sizes, and with --yes delete them."`
+	Prune     sessionsPruneCmd     `cmd:"" help:"List old conversations or a folder's, and with --yes delete them."`
+	Rm        sessionsRmCmd        `cmd:"" help:"List these conversations, and with --yes delete them."`
 	Names     sessionsNamesCmd     `cmd:"" help:"List the session names."`
 	Forget    sessionsForgetCmd    `cmd:"" help:"Drop a session name. Its conversation stays."`
-
-	// bare says that the command has no argument.
-	bare bool
-}
-
-// AfterApply is called by kong when it has read the command line.
-func (c *sessionsCmd) AfterApply(ctx *kong.Context) error {
-	c.bare = isBare(ctx)
-	return nil
 }
 
 func isBare(ctx *kong.Context) bool {
@@ -57,76 +52,66 @@ type conversationArg struct {
 	Conversation string `arg:"" default:"last" help:"An id, the start of one, a session name, or last. The default is that of --session, or else last."`
 }
 
-// A browser is what the sessions commands work with.
+// A conversationID is the conversation that a [conversationArg] means.
+type conversationID string
+
+// ProvideID is called by kong for a command that takes a [conversationID].
+func (c conversationArg) ProvideID(ctx *kong.Context, b *browser, read partialSettings) (conversationID, error) {
+	ref, name := c.Conversation, settings.Session.In(read.settings) // Reading works with a broken config.
+	if isBare(ctx) && name != "" {
+		var err error
+		if ref, err = thread.NewStore(b.env, "").Named(name); err != nil {
+			return "", err
+		} else if ref == "" {
+			return "", exit.Usage.Errorf("%s: no session is named %q; agy-wrap sessions names lists them", settings.Session.Named(read.settings), name)
+		}
+	}
+	id, err := b.resolve(ref)
+	return conversationID(id), err
+}
+
+// A browser reads the conversations of one data folder, and lays them out.
 type browser struct {
-	*app
 	ctx      context.Context
+	env      environ.Env
 	catalog  catalog.Catalog
+	threads  thread.Store
+	out      console
 	screen   view.Screen
 	progress *view.Progress
-	json     bool
 }
 
-// browse runs a command on the chosen data folder.
-func (c *sessionsCmd) browse(a *app, command func(*browser) error) error {
-	root, err := c.root(a)
+// newBrowser opens the folder that --root has given, or for "" agy's own.
+func newBrowser(out console, env environ.Env, home agy.Home, given string, progress *view.Progress) (*browser, error) {
+	root, err := dataFolder(env, home, given)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b := &browser{app: a, ctx: context.Background(), screen: view.New(a.stdout, a.env), json: c.JSON}
-	b.progress = view.NewProgress(a.stderr, a.env, "Reading conversations")
-	defer b.progress.Clear()
-	b.catalog = catalog.Catalog{Root: root, Progress: b.progress.Update}
+	b := &browser{ctx: context.Background(), env: env, out: out, screen: out.screen(), progress: progress}
 	// Resolving "last" and then reading it would meet the same damage twice.
 	warned := map[string]bool{}
-	b.catalog.Warn = func(err error) {
+	b.catalog = catalog.Catalog{Root: root, Progress: progress.Update, Warn: func(err error) {
 		if !warned[err.Error()] {
 			warned[err.Error()] = true
-			b.progress.Clear()
-			a.warnf("%v", err)
+			progress.Clear()
+			out.warnOf(err)
 		}
-	}
+	}}
+	b.threads = thread.NewStore(env, root)
+	b.threads.Catalog = b.catalog
 	// A scan makes much garbage and keeps little, so it gains from collecting less often.
 	debug.SetGCPercent(300)
-	return command(b)
+	return b, nil
 }
 
-// browseOne runs a command on one conversation: ref, unless that is only the default and
-// there is a session name.
-func (c *sessionsCmd) browseOne(a *app, ref string, command func(b *browser, id string) error) error {
-	return c.browse(a, func(b *browser) error {
-		chosen, err := c.orSession(a, ref)
-		if err != nil {
-			return err
-		}
-		id, err := b.resolve(chosen)
-		if err != nil {
-			return err
-		}
-		return command(b, id)
-	})
-}
-
-func (c *sessionsCmd) orSession(a *app, ref string) (string, error) {
-	s, _ := a.settings() // Reading works with a broken config.
-	if !c.bare || s.Session == "" {
-		return ref, nil
-	}
-	id, err := history.Names(a.env).Lookup(s.Session)
-	if err == nil && id == "" {
-		err = exit.Usage.Errorf("%s: no session is named %q; agy-wrap sessions names lists them", s.Named("session"), s.Session)
-	}
-	return id, err
-}
-
-func (c *sessionsCmd) root(a *app) (string, error) {
-	if c.Root == "" {
-		if root := a.home().Data; root != "" {
-			return root, nil
+func dataFolder(env environ.Env, home agy.Home, given string) (string, error) {
+	if given == "" {
+		if home.Data != "" {
+			return home.Data, nil
 		}
 		return "", exit.Usage.Errorf("there is no home folder to find agy's data in; set HOME or give --root")
 	}
-	root, err := filepath.Abs(a.env.ExpandHome(c.Root))
+	root, err := filepath.Abs(env.ExpandHome(given))
 	if err != nil {
 		return "", err
 	}
@@ -134,7 +119,7 @@ func (c *sessionsCmd) root(a *app) (string, error) {
 		return "", exit.Usage.Errorf("--root: %s is not a folder", root)
 	}
 	// ~/.gemini is an easy slip, and would pass for a tree without conversations.
-	if inner := filepath.Join(root, "antigravity-cli"); isFolder(inner) && !isFolder(filepath.Join(root, "conversations")) {
+	if inner := filepath.Join(root, "antigravity-cli"); isFolder(inner) && !isFolder(datadir.Conversations(root)) {
 		return "", exit.Usage.Errorf("--root: %s has no conversations folder; did you mean %s?", root, inner)
 	}
 	return root, nil
@@ -145,31 +130,32 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// named returns the id that a session name stands for, or else ref itself.
-func (b *browser) named(ref string) string {
-	return history.Lookup(history.Names(b.env), b.catalog.Root, ref, b.catalog.Warn)
-}
-
-func (b *browser) resolve(ref string) (string, error) {
-	id, err := b.catalog.Resolve(b.ctx, b.named(ref))
+func (b *browser) resolve(word string) (string, error) {
+	match, err := b.threads.FindReadable(b.ctx, word)
 	b.progress.Clear()
-	if errors.Is(err, fs.ErrNotExist) && ref != "last" {
-		return "", exit.Usage.Errorf("%w; agy-wrap sessions list shows what there is", err)
-	}
-	return id, exit.Usage.Wrap(err)
+	return match.ID, exit.Usage.Wrap(err)
 }
 
 // report prints v under --json, and otherwise the table. A table without rows
 // gives way to a note on stderr.
 func (b *browser) report(v any, none string, columns []view.Column, rows [][]string) error {
 	b.progress.Clear()
-	if b.json {
-		return b.printJSON(v)
+	if b.out.json {
+		return b.out.printJSON(v)
 	} else if len(rows) == 0 {
-		_, err := fmt.Fprintln(b.stderr, none)
+		_, err := fmt.Fprintln(b.out.stderr, none)
 		return err
 	}
 	return b.screen.Table(columns, rows)
+}
+
+// reportList is [browser.report] for a table with a row for each item of list.
+func reportList[T any](b *browser, list []T, none string, columns []view.Column, row func(T) []string) error {
+	var rows [][]string
+	for i := 0; i < len(list) && !b.out.json; i++ {
+		rows = append(rows, row(list[i]))
+	}
+	return b.report(list, none, columns, rows)
 }
 
 // shortID returns as much of an id as the screen has room for. A UUID's first
@@ -197,24 +183,29 @@ type filterFlags struct {
 	Before    string `placeholder:"AGE" help:"Only earlier than that."`
 }
 
-func (f filterFlags) filter(a *app, limit int) (filter catalog.Filter, err error) {
+// filter returns what the flags choose: up to limit conversations, and just the one
+// that only means, unless that is "".
+func (f filterFlags) filter(b *browser, limit int, only string) (filter catalog.Filter, err error) {
 	if limit < 0 {
 		return filter, exit.Usage.Errorf("--limit: %d is negative; 0 means all", limit)
 	}
 	filter.Limit = limit
 	if f.Workspace != "" {
-		filter.Workspace, err = filepath.Abs(a.env.ExpandHome(f.Workspace))
+		filter.Workspace, err = filepath.Abs(b.env.ExpandHome(f.Workspace))
 		if err != nil {
 			return filter, err
 		}
 	}
-	filter.Since, err = history.ParseAge(f.Since)
+	filter.Since, err = thread.ParseAge(f.Since, time.Now())
 	if err != nil {
 		return filter, exit.Usage.Errorf("--since: %w", err)
 	}
-	filter.Before, err = history.ParseAge(f.Before)
+	filter.Before, err = thread.ParseAge(f.Before, time.Now())
 	if err != nil {
 		return filter, exit.Usage.Errorf("--before: %w", err)
 	}
-	return filter, nil
+	if only != "" {
+		filter.ID, err = b.resolve(only)
+	}
+	return filter, err
 }

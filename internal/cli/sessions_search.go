@@ -4,56 +4,64 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
 type sessionsSearchCmd struct {
 	Text []string `arg:"" help:"The text to find. Several words are one phrase."`
 	filterFlags
 	In    string         `placeholder:"CONVERSATION" help:"Only this conversation."`
-	Role  []catalog.Role `enum:"user,assistant,thinking,tool,error,notice,compaction" help:"Only these items: ${enum}. The default is all but thinking."`
+	Role  []catalog.Role `enum:"user, assistant, thinking, tool, error, notice, compaction" help:"Only these items: ${enum}. The default is all but thinking."`
 	Limit int            `short:"n" help:"Stop after this many matches."`
 }
 
-func (c sessionsSearchCmd) Run(a *app, sessions *sessionsCmd) (err error) {
+func (c sessionsSearchCmd) Run(b *browser) (err error) {
 	query := catalog.Query{Text: strings.Join(c.Text, " "), Roles: c.Role}
 	if strings.TrimSpace(query.Text) == "" {
 		return exit.Usage.Errorf("the text to search for is empty")
 	}
-	query.Filter, err = c.filter(a, c.Limit)
+	query.Filter, err = c.filter(b, c.Limit, c.In)
 	if err != nil {
 		return err
 	}
 	query.Subagents = true
-	return sessions.browse(a, func(b *browser) error {
-		if c.In != "" {
-			query.ID, err = b.resolve(c.In)
-			if err != nil {
-				return err
-			}
+	return b.failIfIncomplete(func() error { return b.search(query) })
+}
+
+// failIfIncomplete runs a command that reports on many conversations, and fails after it if
+// one of them could not be read.
+func (b *browser) failIfIncomplete(command func() error) error {
+	warn := b.catalog.Warn
+	var incomplete error
+	b.catalog.Warn = func(err error) {
+		warn(err)
+		if errors.Is(err, catalog.ErrIncomplete) {
+			incomplete = fmt.Errorf("the result is incomplete: %w", catalog.ErrIncomplete)
 		}
-		return b.search(query)
-	})
+	}
+	err := command()
+	return cmp.Or(err, incomplete)
 }
 
 // search prints matches as they are found: a common word has more of them than
 // should be kept in memory.
 func (b *browser) search(query catalog.Query) error {
-	out := bufio.NewWriter(b.stdout)
+	out := bufio.NewWriter(b.out.stdout)
 	previous := ""
 	for m, err := range b.catalog.Search(b.ctx, query) {
 		if err != nil {
 			return err
 		}
 		b.progress.Clear()
-		if b.json {
+		if b.out.json {
 			err = writeElement(out, m, previous == "")
 		} else {
 			b.match(out, m, previous)
@@ -69,7 +77,7 @@ func (b *browser) search(query catalog.Query) error {
 	switch {
 	case previous == "":
 		return b.report([]catalog.Match{}, "No matches.", nil, nil)
-	case b.json:
+	case b.out.json:
 		fmt.Fprint(out, "\n]\n")
 	}
 	return out.Flush()

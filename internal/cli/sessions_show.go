@@ -13,10 +13,10 @@ import (
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/cli/export"
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
 type sessionsShowCmd struct {
@@ -28,33 +28,31 @@ type sessionsShowCmd struct {
 	Follow   bool `short:"f" help:"Go on printing as agy writes. With --json, one item a line."`
 }
 
-func (c sessionsShowCmd) Run(a *app, sessions *sessionsCmd) error {
+func (c sessionsShowCmd) Run(b *browser, id conversationID) error {
 	if c.Tail < 0 {
 		return exit.Usage.Errorf("--tail: %d is negative", c.Tail)
 	}
-	return sessions.browseOne(a, c.Conversation, func(b *browser, id string) error {
-		b.catalog.RawPrompts = c.Raw
-		t, err := b.transcript(id, c.Thinking, c.Tail)
-		if err != nil {
-			return err
-		}
-		from := 0
-		if c.Tail > 0 && c.Tail <= len(t.Items) {
-			t.Items = t.Items[len(t.Items)-c.Tail:]
-			from = t.Items[0].Index
-		}
-		if c.Follow {
-			return c.follow(b, t.Summary, from)
-		} else if b.json {
-			return b.printJSON(t)
-		}
-		out := bufio.NewWriter(b.stdout)
-		b.heading(out, t.Summary)
-		for _, item := range t.Items {
-			c.item(out, b.screen, item)
-		}
-		return out.Flush()
-	})
+	b.catalog.RawPrompts = c.Raw
+	t, err := b.transcript(string(id), c.Thinking, c.Tail)
+	if err != nil {
+		return err
+	}
+	from := 0
+	if c.Tail > 0 && c.Tail <= len(t.Items) {
+		t.Items = t.Items[len(t.Items)-c.Tail:]
+		from = t.Items[0].Index
+	}
+	if c.Follow {
+		return c.follow(b, t.Summary, from)
+	} else if b.out.json {
+		return b.out.printJSON(t)
+	}
+	out := bufio.NewWriter(b.out.stdout)
+	b.heading(out, t.Summary)
+	for _, item := range t.Items {
+		c.item(out, b.screen, item)
+	}
+	return out.Flush()
 }
 
 // transcript reads at least the last tail items of a conversation, or with 0 all.
@@ -65,7 +63,7 @@ func (b *browser) transcript(id string, thinking bool, tail int) (t catalog.Tran
 		t, err = b.catalog.Read(id)
 	}
 	if t.Source == catalog.SourceEncrypted {
-		b.warnf("conversation %s is in agy's old encrypted format and has no transcript, so its steps cannot be read", id)
+		b.out.warnf("conversation %s is in agy's old encrypted format and has no transcript, so its steps cannot be read", id)
 	}
 	if !thinking {
 		t.Items = slices.DeleteFunc(t.Items, func(item catalog.Item) bool { return item.Role == catalog.RoleThinking })
@@ -75,16 +73,16 @@ func (b *browser) transcript(id string, thinking bool, tail int) (t catalog.Tran
 
 // follow prints from the step from on, and whatever is newer than s.
 func (c sessionsShowCmd) follow(b *browser, s catalog.Summary, from int) error {
-	out := bufio.NewWriter(b.stdout)
+	out := bufio.NewWriter(b.out.stdout)
 	lines := rawjson.NewEncoder(out)
-	if !b.json {
-		b.heading(b.stdout, s)
+	if !b.out.json {
+		b.heading(b.out.stdout, s)
 	}
 	for item, err := range b.catalog.Follow(b.ctx, s.ID) {
 		switch {
 		case err != nil:
 		case item.Role == catalog.RoleThinking && !c.Thinking, item.Index < from && !item.Time.After(s.Updated):
-		case b.json:
+		case b.out.json:
 			err = lines.Encode(item)
 		default:
 			c.item(out, b.screen, item)
@@ -202,18 +200,16 @@ type sessionsExportCmd struct {
 	Thinking bool   `help:"Include the model's thinking in Markdown. JSON always has it."`
 }
 
-func (c sessionsExportCmd) Run(a *app, sessions *sessionsCmd) error {
-	return sessions.browseOne(a, c.Conversation, func(b *browser, id string) error {
-		asJSON := b.json || c.Format == "json"
-		t, err := b.transcript(id, c.Thinking || asJSON, 0)
-		switch {
-		case err != nil:
-			return err
-		case c.Format == "openai":
-			return b.printJSON(export.OpenAI(t))
-		case asJSON:
-			return b.printJSON(t)
-		}
-		return export.Markdown(b.stdout, t)
-	})
+func (c sessionsExportCmd) Run(b *browser, id conversationID) error {
+	asJSON := b.out.json || c.Format == "json"
+	t, err := b.transcript(string(id), c.Thinking || asJSON, 0)
+	switch {
+	case err != nil:
+		return err
+	case c.Format == "openai":
+		return b.out.printJSON(export.OpenAI(t))
+	case asJSON:
+		return b.out.printJSON(t)
+	}
+	return export.Markdown(b.out.stdout, t)
 }

@@ -11,12 +11,15 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"agy-wrap/catalog"
-	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/agy"
 	"agy-wrap/internal/policy/guard"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
 type sessionsStatusCmd struct {
@@ -25,57 +28,56 @@ type sessionsStatusCmd struct {
 	Limit int  `short:"n" default:"10" help:"How many to show under --all; 0 is all."`
 }
 
-func (c sessionsStatusCmd) Run(a *app, sessions *sessionsCmd) error {
-	s, err := a.settings()
-	if err != nil { // What agy stored can be shown without them.
-		a.warnf("%v", err)
+func (c sessionsStatusCmd) Run(ctx *kong.Context, sessions *sessionsCmd, home agy.Home, read partialSettings, b *browser) error {
+	if read.err != nil { // What agy stored can be shown without them.
+		b.out.warnOf(read.err)
+	}
+	// The desktop app's conversations count too, unless --root has chosen a folder.
+	desktop := home.Desktop()
+	if sessions.Root != "" || !isFolder(desktop) || safefile.Same(desktop, home.Data) {
+		desktop = ""
 	}
 	if c.All {
-		return c.showAll(a, sessions, s)
+		return c.showAll(b, desktop, read.settings)
 	}
-	show := func(b *browser, id string) error { return b.status(id, s) }
-	err = sessions.browseOne(a, c.Conversation, show)
-	desktop := desktopFolder(a, sessions)
+	err := c.showOne(ctx, b, read)
 	if desktop == "" || !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	inDesktop := *sessions
-	inDesktop.Root = desktop
-	if err := inDesktop.browseOne(a, c.Conversation, show); !errors.Is(err, fs.ErrNotExist) {
+	inDesktop, desktopErr := newBrowser(b.out, b.env, home, desktop, b.progress)
+	if desktopErr == nil {
+		desktopErr = c.showOne(ctx, inDesktop, read)
+	}
+	if errors.Is(desktopErr, fs.ErrNotExist) {
 		return err
 	}
-	return err
+	return desktopErr
 }
 
-// desktopFolder returns the desktop app's data folder if status is to look there too, or "".
-func desktopFolder(a *app, sessions *sessionsCmd) string {
-	home := a.home()
-	if sessions.Root != "" || !isFolder(home.Desktop()) || safefile.Same(home.Desktop(), home.Data) {
-		return ""
-	}
-	return home.Desktop()
-}
-
-func (b *browser) status(id string, s *settings.Settings) error {
-	b.catalog.ContextLimit = s.ContextLimit
-	status, err := b.catalog.Status(id)
+func (c sessionsStatusCmd) showOne(ctx *kong.Context, b *browser, read partialSettings) error {
+	id, err := c.ProvideID(ctx, b, read)
 	if err != nil {
 		return err
-	} else if b.json {
-		return b.printJSON(status)
 	}
-	out := bufio.NewWriter(b.stdout)
+	b.catalog.ContextLimit = settings.ContextLimit.In(read.settings)
+	status, err := b.catalog.Status(string(id))
+	if err != nil {
+		return err
+	} else if b.out.json {
+		return b.out.printJSON(status)
+	}
+	out := bufio.NewWriter(b.out.stdout)
 	b.heading(out, status.Summary)
-	b.measures(out, status, s)
+	writeMeasures(out, b.screen, status, guardLevels(read.settings))
 	if err := out.Flush(); err != nil || len(status.Compactions) == 0 {
 		return err
 	}
-	return b.compactions(status.Compactions)
+	return printCompactions(b.screen, status.Compactions)
 }
 
 // contextColor goes by the context guard's levels.
-func contextColor(tokens, limit int64, s *settings.Settings) view.Style {
-	warn, urgent := guard.Levels{Warn: s.ContextWarn, Urgent: s.ContextUrgent}.Reached(tokens, limit)
+func contextColor(w catalog.Window, levels guard.Levels) view.Style {
+	warn, urgent := levels.Reached(w)
 	switch {
 	case urgent:
 		return view.Red
@@ -90,29 +92,29 @@ func justCompacted(s catalog.Status) bool {
 	return s.ContextTokens == nil && len(s.Compactions) > 0 && len(s.Growth) > 0
 }
 
-func (b *browser) measures(w io.Writer, s catalog.Status, config *settings.Settings) {
+func writeMeasures(w io.Writer, screen view.Screen, s catalog.Status, levels guard.Levels) {
 	const margin = 13
 	// line writes a label, a drawing and words, which take a line of their own
 	// where they do not fit beside it.
 	line := func(label, drawing string, style view.Style, words string) {
 		if drawing != "" {
 			used := margin + view.Width(drawing) + 1
-			fmt.Fprintf(w, "%-*s%s", margin, label, b.screen.Paint(style, drawing))
-			if b.screen.Fit(words, used) == words {
+			fmt.Fprintf(w, "%-*s%s", margin, label, screen.Paint(style, drawing))
+			if screen.Fit(words, used) == words {
 				fmt.Fprintln(w, " "+words)
 				return
 			}
 			fmt.Fprintln(w)
 			label = ""
 		}
-		for _, part := range b.screen.Wrap(text.Line(words), margin) {
+		for _, part := range screen.Wrap(text.Line(words), margin) {
 			fmt.Fprintf(w, "%-*s%s\n", margin, label, part)
 			label = ""
 		}
 	}
 	// The gauge shrinks to keep its figures beside it, as long as it stays legible.
 	const figures, fewestCells, mostCells = len(" 100%, 256,000 of 256,000 tokens"), 15, 30
-	room := cmp.Or(b.screen.Width, 80) - margin
+	room := cmp.Or(screen.Width, 80) - margin
 	cells := min(max(room, 1), mostCells)
 	if room-figures >= fewestCells {
 		cells = min(room-figures, mostCells)
@@ -127,8 +129,9 @@ func (b *browser) measures(w io.Writer, s catalog.Status, config *settings.Setti
 	tokens, limit := s.ContextTokens, s.ContextLimit
 	switch {
 	case tokens != nil && limit != nil:
-		line("Context", view.Bar(float64(*tokens)/float64(*limit), cells), contextColor(*tokens, *limit, config),
-			fmt.Sprintf("%d%%, %s of %s tokens", *tokens*100 / *limit, view.Count(*tokens), view.Count(*limit)))
+		window := catalog.Window{Tokens: *tokens, Limit: *limit}
+		line("Context", view.Bar(window.Share(), cells), contextColor(window, levels),
+			fmt.Sprintf("%d%%, %s of %s tokens", window.Percent(), view.Count(*tokens), view.Count(*limit)))
 		if s.ContextLimitGiven {
 			line("Limit", "", "", "set by context-limit, not read from agy")
 		}
@@ -172,15 +175,15 @@ func compactionKind(c catalog.Compaction) string {
 	return "automatic"
 }
 
-func (b *browser) compactions(list []catalog.Compaction) error {
+func printCompactions(screen view.Screen, list []catalog.Compaction) error {
 	rows := make([][]string, len(list))
 	for i, c := range list {
 		rows[i] = []string{
 			strconv.Itoa(c.Index), c.Time.Local().Format(time.DateTime), compactionKind(c), countOr(c.Before, "unknown"), countOr(c.After, "unknown"),
 		}
 	}
-	fmt.Fprintln(b.stdout)
-	return b.screen.Table([]view.Column{
+	fmt.Fprintln(screen)
+	return screen.Table([]view.Column{
 		{Title: "STEP", Right: true}, {Title: "TIME", Drop: 1}, {Title: "KIND"}, {Title: "BEFORE", Right: true}, {Title: "AFTER", Right: true},
 	}, rows)
 }

@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/policy/guard"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/view"
 )
 
 // A placedStatus is an item of sessions status --all.
@@ -22,33 +23,31 @@ type placedStatus struct {
 	Root string `json:"root"`
 }
 
-func (c sessionsStatusCmd) showAll(a *app, sessions *sessionsCmd, s *settings.Settings) error {
+func (c sessionsStatusCmd) showAll(b *browser, desktop string, s *settings.Settings) error {
 	if c.Conversation != "" && c.Conversation != "last" {
 		return exit.Usage.Errorf("--all shows every recent conversation; remove it, or %q", c.Conversation)
 	}
-	filter, err := filterFlags{}.filter(a, c.Limit)
+	filter, err := filterFlags{}.filter(b, c.Limit, "")
 	if err != nil {
 		return err
 	}
-	return sessions.browse(a, func(b *browser) error {
-		b.catalog.ContextLimit = s.ContextLimit
-		roots := []string{b.catalog.Root}
-		if desktop := desktopFolder(a, sessions); desktop != "" {
-			roots = append(roots, desktop)
-		}
-		list, err := b.recentStatus(roots, filter)
-		if err != nil {
-			return err
-		}
-		columns, rows := b.statusTable(list, s)
-		if err := b.report(list, "No conversations.", columns, rows); err != nil || b.json {
-			return err
-		}
-		if note := limitNote(list); note != "" {
-			_, err = fmt.Fprintf(b.stdout, "\n%s\n", strings.Join(b.screen.Wrap(note, 0), "\n"))
-		}
+	b.catalog.ContextLimit = settings.ContextLimit.In(s)
+	roots := []string{b.catalog.Root}
+	if desktop != "" {
+		roots = append(roots, desktop)
+	}
+	list, err := b.recentStatus(roots, filter)
+	if err != nil {
 		return err
-	})
+	}
+	columns, rows := b.statusTable(list, guardLevels(s))
+	if err := b.report(list, "No conversations.", columns, rows); err != nil || b.out.json {
+		return err
+	}
+	if note := limitNote(list); note != "" {
+		_, err = fmt.Fprintf(b.out.stdout, "\n%s\n", strings.Join(b.screen.Wrap(note, 0), "\n"))
+	}
+	return err
 }
 
 // recentStatus measures the conversations that filter chooses among those of all roots.
@@ -84,7 +83,7 @@ func (b *browser) recentStatus(roots []string, filter catalog.Filter) ([]placedS
 	return list, nil
 }
 
-func (b *browser) statusTable(list []placedStatus, config *settings.Settings) ([]view.Column, [][]string) {
+func (b *browser) statusTable(list []placedStatus, levels guard.Levels) ([]view.Column, [][]string) {
 	const roomy = 140
 	cells := 10
 	if b.screen.Width >= roomy {
@@ -96,8 +95,9 @@ func (b *browser) statusTable(list []placedStatus, config *settings.Settings) ([
 		gauge := "unknown"
 		switch {
 		case tokens != nil && limit != nil:
-			gauge = fmt.Sprintf("%s %3d%%", view.Bar(float64(*tokens)/float64(*limit), cells), *tokens*100 / *limit)
-			colors[i] = contextColor(*tokens, *limit, config)
+			window := catalog.Window{Tokens: *tokens, Limit: *limit}
+			gauge = fmt.Sprintf("%s %3d%%", view.Bar(window.Share(), cells), window.Percent())
+			colors[i] = contextColor(window, levels)
 		case tokens != nil:
 			gauge = view.Count(*tokens) + " tokens"
 		case justCompacted(s.Status):

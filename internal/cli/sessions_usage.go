@@ -5,40 +5,34 @@ import (
 	"fmt"
 	"strings"
 
-	"agy-wrap/internal/cli/view"
-	"agy-wrap/internal/exit"
+	"agy-wrap/internal/plan"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/usage"
+	"agy-wrap/internal/view"
 )
 
 type sessionsUsageCmd struct {
 	Conversation string `arg:"" optional:"" help:"Only this one: an id, the start of one, a session name, or last."`
-	By           string `enum:"conversation,day,model" default:"conversation" help:"What to sum by: ${enum}."`
+	By           string `enum:"conversation, day, model" default:"conversation" help:"What to sum by: ${enum}."`
 	filterFlags
 }
 
-func (c sessionsUsageCmd) Run(a *app, sessions *sessionsCmd) error {
-	s, err := a.settings()
-	if err != nil {
-		return exit.Usage.Wrap(err)
-	}
-	filter, err := c.filter(a, 0)
+func (c sessionsUsageCmd) Run(in plan.Invocation, s *settings.Settings, b *browser) error {
+	filter, err := c.filter(b, 0, c.Conversation)
 	if err != nil {
 		return err
 	}
 	filter.Subagents = true
-	return sessions.browse(a, func(b *browser) error {
-		if c.Conversation != "" {
-			filter.ID, err = b.resolve(c.Conversation)
-			if err != nil {
-				return err
-			}
-		}
+	return b.failIfIncomplete(func() error {
 		report, err := usage.Sum(b.catalog.Usage(b.ctx, filter), c.By, usage.NewPrices(s.Prices))
 		if err != nil {
 			return err
 		}
 		b.progress.Clear()
-		a.warnOfIdlePrices(s, report.Models)
+		if len(s.Prices) > 0 {
+			p, _ := newProber(b.out, in, s) // Without agy, only the built-in models are known.
+			warnOfUnknownPrices(b.out, s.Prices, append(knownModels(p), report.Models...))
+		}
 		return b.usageTable(report, len(s.Prices) > 0)
 	})
 }
@@ -75,8 +69,8 @@ func (b *browser) usageTable(report usage.Report, priced bool) error {
 		rows = append(rows, cells("total", &report.Total))
 	}
 	err := b.report(report, "No token counts.", columns, rows)
-	if err == nil && priced && !b.json && report.Total.Unpriced > 0 {
-		_, err = fmt.Fprintf(b.stdout, "\n%s tokens have no price in [prices] and are not in the cost.\n", view.Count(report.Total.Unpriced))
+	if err == nil && priced && !b.out.json && report.Total.Unpriced > 0 {
+		_, err = fmt.Fprintf(b.out.stdout, "\n%s tokens have no price in [prices] and are not in the cost.\n", view.Count(report.Total.Unpriced))
 	}
 	return err
 }

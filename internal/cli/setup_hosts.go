@@ -1,13 +1,15 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup"
 	"agy-wrap/internal/text"
@@ -16,7 +18,7 @@ import (
 type setupPathCmd struct {
 	Remove bool          `help:"Take the link away."`
 	Format *setup.Format `enum:"sh,fish,powershell" placeholder:"NAME" help:"Write the PATH line for sh, fish or powershell; by default for your shell."`
-	JSON   bool          `name:"json" help:"Print JSON."`
+	jsonFlag
 }
 
 type setupPathReport struct {
@@ -32,16 +34,13 @@ type setupPathReport struct {
 }
 
 // change makes or removes the link. did says so, after the link's path.
-func (c setupPathCmd) change(a *app) (r setupPathReport, did string, err error) {
-	if a.self == "" {
-		return r, "", errors.New("the path of this binary cannot be found")
-	}
-	shim, err := setup.NewShim(a.env, a.self)
+func (c setupPathCmd) change(env environ.Env, self string, ch changer) (r setupPathReport, did string, err error) {
+	shim, err := setup.NewShim(env, self)
 	if err != nil {
 		return r, "", exit.Usage.Wrap(err)
 	}
-	r = setupPathReport{Path: shim.Path, Target: shim.Target, Dir: shim.Dir(), Action: "none", DryRun: a.dryRun}
-	r.Line, err = chosenFormat(c.Format, setup.UserShell(a.env)).PathLine(r.Dir)
+	r = setupPathReport{Path: shim.Path, Target: shim.Target, Dir: shim.Dir(), Action: "none", DryRun: ch.dryRun}
+	r.Line, err = cmp.Or(c.Format, new(setup.UserShell(env))).PathLine(r.Dir)
 	if err != nil && !c.Remove {
 		return r, "", exit.Usage.Wrap(err)
 	}
@@ -60,60 +59,46 @@ func (c setupPathCmd) change(a *app) (r setupPathReport, did string, err error) 
 	case state == setup.Outdated:
 		r.Action, did, would = "update", "is now", "would be"
 	}
-	return r, a.tense(did, would), a.apply(change)
+	return r, ch.tense(did, would), ch.apply(change)
 }
 
-func (c setupPathCmd) Run(a *app) error {
-	r, did, err := c.change(a)
+func (c setupPathCmd) Run(out console, in plan.Invocation, ch changer) error {
+	r, did, err := c.change(in.Env, in.Self, ch)
 	if err != nil {
 		return err
 	}
-	if !c.Remove {
-		var way config.SignIn
-		s, err := a.settingsWithSignIn("") // The link passes on no setting.
-		if err == nil {
-			way = a.hostSignIn(s)
-		}
-		r.Advice = setup.SignInAdvice(way, `set sign-in = "key" in the wrapper's config file.`)
+	if c.Remove {
+		return out.report(r, script([]string{r.Path + " " + did + ".", "Take " + r.Dir + " out of PATH in your shell's profile."}))
 	}
-	switch {
-	case c.JSON:
-		return a.printJSON(r)
-	case c.Remove:
-		return a.printScript([]string{r.Path + " " + did + ".", "Take " + r.Dir + " out of PATH in your shell's profile."})
+	var way config.SignIn
+	if s, err := settingsWithSignIn(in, ""); err == nil { // The link passes on no setting.
+		way = hostSignIn(out, in, s)
 	}
-	return a.printScript(slices.Concat(
+	r.Advice = setup.SignInAdvice(way, `set sign-in = "key" in the wrapper's config file.`)
+	return out.report(r, script(slices.Concat(
 		[]string{fmt.Sprintf("%s %s %s under the name agy.", r.Path, did, r.Target)},
 		r.Advice,
 		[]string{"Put this line last in your shell's profile, or wherever the host gets its PATH:"},
-	), r.Line)
+	), r.Line))
 }
 
-func chosenFormat(given *setup.Format, otherwise setup.Format) setup.Format {
-	if given != nil {
-		return *given
-	}
-	return otherwise
-}
-
-// printScript prints lines under comments, so that a shell can take it all.
-func (a *app) printScript(comments []string, lines ...string) error {
-	var script strings.Builder
+// script puts lines under comments, so that a shell can take it all.
+func script(comments []string, lines ...string) string {
+	var b strings.Builder
 	for _, comment := range comments {
-		script.WriteString("# " + text.Line(comment) + "\n")
+		b.WriteString("# " + text.Line(comment) + "\n")
 	}
 	for _, line := range lines {
-		script.WriteString(line + "\n")
+		b.WriteString(line + "\n")
 	}
-	_, err := fmt.Fprint(a.stdout, script.String())
-	return err
+	return b.String()
 }
 
 // hostFlags are the flags of the commands that print a host's variables.
 type hostFlags struct {
 	Way    signInFlag    `embed:""`
 	Format *setup.Format `enum:"sh,fish,powershell,dotenv" placeholder:"NAME" help:"Write the settings as sh, fish, powershell or dotenv."`
-	JSON   bool          `name:"json" help:"Print JSON."`
+	jsonFlag
 }
 
 type hostReport struct {
@@ -131,79 +116,78 @@ type setupHermesCmd struct {
 	Flags hostFlags `embed:""`
 }
 
-func (c setupHermesCmd) Run(a *app) error {
-	in, s, err := c.Flags.find(a, setup.Hermes)
+func (c setupHermesCmd) Run(out console, in plan.Invocation, ch changer) error {
+	in = withFlag(in, "sign-in", c.Flags.Way.SignIn)
+	installed, s, err := findForHost(out, in, setup.Hermes)
 	if err != nil {
 		return err
 	}
 	// Neither agy's saved settings nor this shell's variables reach an agy under Hermes.
 	var way config.SignIn
 	if s.ChoosesSignIn() {
-		way = a.hostSignIn(s)
+		way = hostSignIn(out, in, s)
 	}
-	variables, advice := setup.HermesSignIn(way, a.env)
+	variables, advice := setup.HermesSignIn(installed.Hermes(s, in.Env), way, in.Env)
 	needs := hostNeeds{
-		host: setup.Hermes, format: chosenFormat(c.Flags.Format, setup.Dotenv),
-		variables: append(in.Hermes(s, a.env), variables...),
+		host: setup.Hermes, format: *cmp.Or(c.Flags.Format, new(setup.Dotenv)),
+		variables: variables,
 		advice:    append(setup.SignInAdvice(way, "run: agy-wrap setup hermes --sign-in key"), advice...),
 		comments: []string{
 			"Add these to Hermes's environment, for instance in ~/.hermes/.env, and restart it.",
-			"Under ANTIGRAVITY_ENV_STRICT, list their names in ANTIGRAVITY_ENV_PASSTHROUGH too.",
+			"Under ANTIGRAVITY_ENV_STRICT, ANTIGRAVITY_ENV_PASSTHROUGH must list their names.",
 			"Hermes moves HOME, so write paths in the wrapper's config file without ~.",
 		},
 	}
-	if !s.StreamTurns {
+	if !settings.StreamTurns.In(s) {
 		needs.comments = append(needs.comments,
 			"Hermes judges its worker by CPU time, so stream-turns stays off: it gets models, MCP and permissions,",
 			"but no checks, retries or budgets on that worker's turns. For those, set stream-turns = true in its profile.")
 	}
-	return c.Flags.print(a, in, s, needs)
+	return needs.setUp(out, in, ch, s, installed.Config)
 }
 
 type setupPiCmd struct {
 	Flags hostFlags `embed:""`
 }
 
-func (c setupPiCmd) Run(a *app) error {
-	in, s, err := c.Flags.find(a, setup.Pi)
+func (c setupPiCmd) Run(out console, in plan.Invocation, ch changer) error {
+	in = withFlag(in, "sign-in", c.Flags.Way.SignIn)
+	installed, s, err := findForHost(out, in, setup.Pi)
 	if err != nil {
 		return err
 	}
 	needs := hostNeeds{
-		host: setup.Pi, format: chosenFormat(c.Flags.Format, setup.UserShell(a.env)), linked: true,
-		advice:   setup.SignInAdvice(a.hostSignIn(s), "run: agy-wrap setup pi --sign-in key"),
+		host: setup.Pi, format: *cmp.Or(c.Flags.Format, new(setup.UserShell(in.Env))), linked: true,
+		advice:   setup.SignInAdvice(hostSignIn(out, in, s), "run: agy-wrap setup pi --sign-in key"),
 		comments: []string{"Add these last to your shell's profile, or wherever pi gets its environment."},
 	}
-	needs.variables, needs.own = in.Pi(s)
+	needs.variables, needs.own = installed.Pi(s)
 	if len(needs.own) > 0 && needs.format != setup.Dotenv {
 		needs.comments = append(needs.comments, "The function gives its variables to pi alone. A service or script that starts pi must set them too.")
 	}
-	if in.SignIn != "" {
+	if installed.SignIn != "" {
 		needs.advice = append(needs.advice, "In a shell's profile, AGY_WRAP_SIGN_IN applies to your own runs of agy-wrap too.")
 	}
-	return c.Flags.print(a, in, s, needs)
+	return needs.setUp(out, in, ch, s, installed.Config)
 }
 
-// find returns the installation, and the settings under the host's own profile
+// findForHost returns the installation, and the settings under the host's own profile
 // unless a flag or variable chooses another.
-func (c hostFlags) find(a *app, host setup.Host) (in setup.Installation, s *settings.Settings, err error) {
-	c.Way.addTo(a)
-	s, err = a.settings()
-	if err != nil {
-		return in, nil, err
-	}
-	hasOwn := s.Origin("profile").Source < settings.Variable && slices.Contains(settings.ProfileNames(a.env), string(host))
+func findForHost(out console, in plan.Invocation, host setup.Host) (installed setup.Installation, s *settings.Settings, err error) {
+	s, err = loadSettings(in)
+	hasOwn := err == nil && settings.ProfileName.Origin(s).Source < settings.Variable && slices.Contains(settings.ProfileNames(in.Env), string(host))
 	if hasOwn {
 		s = settings.New()
-		if err := s.Load(a.flags, a.env.With(setup.ProfileVariable, string(host))); err != nil {
-			return in, nil, err
-		}
+		err = s.Load(in.Flags, in.Env.With(setup.ProfileVariable, string(host)))
 	}
-	in, err = setup.FindInstallation(s, a.env, a.self, a.warnf)
+	if err != nil {
+		return installed, nil, err
+	}
+	installed, err = setup.FindInstallation(s, in.Env, in.Self, out.warnf)
 	if hasOwn {
-		in.Profile = "" // Each host passes its own in its own way.
+		installed.Profile = "" // Each host passes its own in its own way.
 	}
-	return in, s, err
+	return installed, s, err
 }
 
 // hostNeeds are what a host is to be given.
@@ -236,14 +220,14 @@ func (n hostNeeds) lines() (lines []string, err error) {
 
 // link does what setup path does. Its failure costs a warning, since the variables
 // are enough for some versions of the host.
-func (n hostNeeds) link(a *app) (r *setupPathReport, comments, lines []string) {
+func (n hostNeeds) link(out console, in plan.Invocation, ch changer) (r *setupPathReport, comments, lines []string) {
 	format := &n.format
 	if n.format == setup.Dotenv {
 		format = nil
 	}
-	link, did, err := setupPathCmd{Format: format}.change(a)
+	link, did, err := setupPathCmd{Format: format}.change(in.Env, in.Self, ch)
 	if err != nil {
-		a.warnf("versions of %s that start the name agy will bypass the wrapper: %v", n.host, err)
+		out.warnf("versions of %s that start the name agy will bypass the wrapper: %v", n.host, err)
 		return nil, nil, nil
 	}
 	comments = []string{fmt.Sprintf("Some versions of %s know only the name agy. %s %s the wrapper under that name.", n.host, link.Path, did)}
@@ -253,39 +237,34 @@ func (n hostNeeds) link(a *app) (r *setupPathReport, comments, lines []string) {
 	return &link, comments, []string{link.Line}
 }
 
-func (c hostFlags) print(a *app, in setup.Installation, s *settings.Settings, needs hostNeeds) error {
-	lines, err := needs.lines()
-	if err != nil && !c.JSON {
+// setUp creates what the host needs, and prints its variables.
+func (n hostNeeds) setUp(out console, in plan.Invocation, ch changer, s *settings.Settings, configFile string) error {
+	lines, err := n.lines()
+	if err != nil && !out.json {
 		return exit.Usage.Wrap(err)
 	}
-	r := hostReport{Advice: needs.advice, Variables: map[string]string{}, ConfigCreated: s.File == "", DryRun: a.dryRun}
-	all := slices.Concat(needs.variables, needs.own)
+	r := hostReport{Advice: n.advice, Variables: map[string]string{}, ConfigCreated: s.File == "", DryRun: ch.dryRun}
+	all := slices.Concat(n.variables, n.own)
 	for _, v := range all {
 		r.Variables[v.Name] = v.Value
 	}
-	comments := needs.comments
-	if s.Origin("profile").Source < settings.Variable {
-		comments = append(comments, fmt.Sprintf("For settings of its own, add [profiles.%s] to the config file and run this again.", needs.host))
+	comments := n.comments
+	if settings.ProfileName.Origin(s).Source < settings.Variable {
+		comments = append(comments, fmt.Sprintf("For settings of its own, add [profiles.%s] to the config file and run this again.", n.host))
 	}
 	if r.ConfigCreated {
-		if err := a.apply(func() error { return setup.CreateConfig(in.Config) }); err != nil {
+		if err := ch.apply(func() error { return setup.CreateConfig(configFile) }); err != nil {
 			return fmt.Errorf("cannot create the config file that %s is to name: %w", settings.ConfigVariable, err)
 		}
-		comments = append(comments, a.tense("The config file was missing, so it was created with no settings in it.",
+		comments = append(comments, ch.tense("The config file was missing, so it was created with no settings in it.",
 			"The config file is missing and must exist; without --dry-run it would be created."))
 	}
-	if needs.linked {
-		link, about, pathLines := needs.link(a)
+	if n.linked {
+		link, about, pathLines := n.link(out, in, ch)
 		r.Link, comments, lines = link, append(comments, about...), append(lines, pathLines...)
 	}
-	if err := a.apply(func() error { return needs.host.Record(a.env, all) }); err != nil {
-		a.warnf("doctor will not know of this host: %v", err)
+	if err := ch.apply(func() error { return n.host.Record(in.Env, all) }); err != nil {
+		out.warnf("doctor will not know of this host: %v", err)
 	}
-	if conflict := needs.host.Conflict(s); conflict != "" {
-		a.warnf("%s", conflict)
-	}
-	if c.JSON {
-		return a.printJSON(r)
-	}
-	return a.printScript(append(comments, needs.advice...), lines...)
+	return out.report(r, script(append(comments, n.advice...), lines...))
 }

@@ -1,125 +1,109 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 
-	"golang.org/x/term"
-
-	"agy-wrap/internal/agy"
-	"agy-wrap/internal/doctor"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/live"
+	"agy-wrap/internal/plan"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup"
 	"agy-wrap/internal/setup/openclaw"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
 type setupOpenClawCmd struct {
-	Permissions string     `placeholder:"MODE" help:"What agy may do in a turn: skip (anything; the default), sandbox, settings or read-only. A later run keeps the choice."`
-	Confine     *string    `placeholder:"MODE" help:"Have the kernel limit where agy can write: read-only, workspace or off. A later run keeps the choice."`
+	Permissions string     `placeholder:"MODE" help:"What agy may do in a turn: sender (what OpenClaw lets the sender do; the default), skip (anything), sandbox, settings or read-only. A later run keeps the choice."`
+	Confine     *string    `placeholder:"MODE" help:"Have the kernel limit what agy can write, read and reach: read-only, workspace or off. A later run keeps the choice."`
 	Writable    []string   `placeholder:"PATH" sep:"none" help:"One more file or folder that a confined agy can write. Repeatable."`
+	Hide        []string   `placeholder:"PATH" sep:"none" help:"One more file or folder that a confined agy cannot read. Repeatable."`
+	AllowHost   []string   `placeholder:"HOST" sep:"none" help:"One more host that a confined agy can reach. Repeatable."`
+	Namespaces  *bool      `help:"=false confines with Landlock alone."`
 	Way         signInFlag `embed:""`
-	Live        *bool      `help:"Run the live check, which reminders and subagents need, now and after each update of agy. It spends two turns. =false ends the renewal."`
+	Live        *bool      `help:"Set nothing up unless agy passes the free check that reminders need. =false leaves that check to the first turn that needs it."`
 	Remove      bool       `help:"Take the plugin out again."`
-	JSON        bool       `name:"json" help:"Print JSON."`
+	jsonFlag
 }
 
 type setupOpenClawReport struct {
 	Plugin string `json:"plugin"`
-	// Action is what happens to the plugin's folder: add, update, remove or none.
-	Action string          `json:"action"`
-	Config string          `json:"config"`
-	Method openclaw.Method `json:"method"`
-	Edits  []openclaw.Edit `json:"edits"`
-	Backup string          `json:"backup"`
+	*openclaw.Plan
 	// These three are empty for a removal.
 	Permissions string   `json:"permissions"`
 	ExactTools  bool     `json:"exact_tools"`
 	Models      []string `json:"models"`
-	// Renews says that the live check is run again by itself after agy updates.
-	Renews bool `json:"renews,omitempty"`
 	// SignIn is the plugin's --sign-in, and Advice is about signing in.
 	SignIn string   `json:"sign_in,omitempty"`
 	Advice []string `json:"advice,omitempty"`
-	Notes  []string `json:"notes"`
 	DryRun bool     `json:"dry_run"`
 	openclaw.Confinement
 
 	suggested string
 }
 
-func (c setupOpenClawCmd) Run(a *app) error {
-	// These three are settings, and mean the same before the command.
-	c.Way.addTo(a)
-	if c.Confine != nil {
-		a.flags = append(a.flags, agy.Flag{Name: "confine", Value: *c.Confine})
-	}
+func (c setupOpenClawCmd) Run(out console, in plan.Invocation, ch changer) error {
+	// These are settings, and mean the same before the command.
+	in = withFlag(withFlag(in, "sign-in", c.Way.SignIn), "confine", c.Confine)
 	for _, path := range c.Writable {
-		a.flags = append(a.flags, agy.Flag{Name: "writable", Value: path})
+		in = withFlag(in, "writable", &path)
 	}
-	s, err := a.settings()
+	for _, path := range c.Hide {
+		in = withFlag(in, "hide", &path)
+	}
+	for _, host := range c.AllowHost {
+		in = withFlag(in, "allow-host", &host)
+	}
+	if c.Namespaces != nil {
+		in = withFlag(in, "namespaces", new(fmt.Sprint(*c.Namespaces)))
+	}
+	s, err := loadSettings(in)
 	if err != nil && !c.Remove {
 		return err
 	}
-	host, err := openclaw.Find(a.env)
+	ch.settingsErr = err
+	host, err := openclaw.Find(in.Env)
 	if err != nil {
 		return exit.Usage.Wrap(err)
 	}
-	report := setupOpenClawReport{Plugin: host.PluginDir, Config: host.Config, Models: []string{}, DryRun: a.dryRun}
-	var change *openclaw.Change
+	report := setupOpenClawReport{Plugin: host.PluginDir, Models: []string{}, DryRun: ch.dryRun}
 	if c.Remove {
-		change, err = host.Remove()
+		report.Plan, err = host.Remove()
 	} else {
-		change, err = c.install(a, s, host, &report)
+		report.Plan, err = c.install(out, in, s, host, &report)
 	}
 	if err != nil {
 		return exit.Usage.Wrap(err)
 	}
-	if err := a.apply(change.Apply); err != nil {
-		return fmt.Errorf("%w\nmend that and run this again, or edit %s yourself:%s", err, host.Config, editLines(change.Edits))
+	if err := ch.apply(report.Apply); err != nil {
+		return fmt.Errorf("%w\nmend that and run this again, or edit %s yourself:%s", err, host.Config, editLines(report.Edits))
 	}
-	if c.Remove || (c.Live != nil && !*c.Live) {
-		report.Renews = false
-		if err := a.apply(func() error { return policy.ForbidRenewal(a.env.StateDir()) }); err != nil {
-			return err
-		}
-	}
-	report.Action, report.Method, report.Backup = change.Plugin, change.Method, change.Backup
-	report.Edits, report.Notes = append([]openclaw.Edit{}, change.Edits...), append([]string{}, change.Notes...)
 	for _, note := range report.Notes {
-		a.warnf("%s", note)
+		out.warn(note)
 	}
-	if c.JSON {
-		err = a.printJSON(report)
-	} else {
-		_, err = fmt.Fprint(a.stdout, text.Harmless(report.changes(a, change.Why, c.Remove)+report.advice()))
-	}
-	if err == nil && change.Method == openclaw.ByHand && !report.DryRun {
-		return exitStatus(1)
+	err = out.report(report, text.Harmless(report.changes(ch, c.Remove)+report.advice()))
+	if err == nil && report.Method == openclaw.ByHand && !report.DryRun {
+		return errReported
 	}
 	return err
 }
 
-func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Host, report *setupOpenClawReport) (*openclaw.Change, error) {
+func (c setupOpenClawCmd) install(out console, in plan.Invocation, s *settings.Settings, host openclaw.Host, report *setupOpenClawReport) (*openclaw.Plan, error) {
 	signIn, err := host.ChooseSignIn(s)
 	if err != nil {
 		return nil, err
 	}
-	s, err = a.settingsWithSignIn(signIn)
+	s, err = settingsWithSignIn(in, signIn)
 	if err != nil {
 		return nil, err
 	}
-	req := openclaw.Request{Settings: s, Self: a.self, Permissions: c.Permissions, SignIn: signIn}
-	req.GeminiDir, req.AppDataDir = a.args.Get("gemini_dir"), a.args.Get("app_data_dir")
-	req.Agy, req.AgyErr = a.prober(s)
-	plugin, err := host.Choose(req, a.warnf)
+	req := openclaw.Request{Settings: s, Self: in.Self, Permissions: c.Permissions, SignIn: signIn}
+	req.GeminiDir, req.AppDataDir = in.Args.Get("gemini_dir"), in.Args.Get("app_data_dir")
+	req.Agy, req.AgyErr = newProber(out, in, s)
+	plugin, err := host.Choose(req, out.warnf)
 	if err != nil {
 		return nil, err
 	}
@@ -127,61 +111,47 @@ func (c setupOpenClawCmd) install(a *app, s *settings.Settings, host openclaw.Ho
 	if err != nil {
 		return nil, err
 	}
-	// The check costs turns, so it comes after all that can refuse the setup.
-	if c.wantsLive(a, plugin.ExactTools, req.AgyErr) {
-		if err := a.proveForOpenClaw(req); err != nil {
-			return nil, exit.Code(1).Errorf("nothing is set up, because the live check did not pass: %w", err)
-		}
-		plugin.ExactTools = true
-		change, err = host.Install(plugin)
+	if err := c.checkHooks(out, in, req, report.DryRun); err != nil {
+		return nil, err
 	}
-	report.Renews, _ = policy.Renewal(a.env.StateDir(), req.Agy)
 	report.suggested = openclaw.Provider + "/" + plugin.Models.Suggested()
 	report.Permissions = plugin.Permissions
 	report.SignIn = signIn
-	report.Advice = setup.SignInAdvice(a.hostSignIn(s), "run: agy-wrap setup openclaw --sign-in key")
+	report.Advice = setup.SignInAdvice(hostSignIn(out, in, s), "run: agy-wrap setup openclaw --sign-in key")
 	report.Confinement = plugin.Confinement
-	report.ExactTools = plugin.ExactTools
+	report.ExactTools = policy.StandingOf(in.Env.StateDir(), req.Agy) != policy.Failed
 	for _, model := range plugin.Models.Models {
 		report.Models = append(report.Models, openclaw.Provider+"/"+model.ID)
 	}
-	return change, err
+	return change, nil
 }
 
-// wantsLive returns the value of --live. Without the flag, it asks a user at a terminal.
-func (c setupOpenClawCmd) wantsLive(a *app, proven bool, agyErr error) bool {
-	if c.Live != nil {
-		return *c.Live
-	}
-	atTerminal := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
-	if proven || agyErr != nil || a.dryRun || c.JSON || !atTerminal {
-		return false
-	}
-	fmt.Fprintf(a.stderr, "Reminders, subagents' results and /btw need the live check, which spends %d turns of your quota.\n"+
-		"Run it now, and by itself after each update of agy? [y/N] ", policy.LiveTurns)
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // No answer is no.
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
-}
-
-// proveForOpenClaw runs the live check unless agy has passed it, and allows its renewal.
-func (a *app) proveForOpenClaw(req openclaw.Request) error {
-	state := a.env.StateDir()
-	exam := doctor.Exam{Env: a.env, Self: a.self, Args: a.args, Settings: req.Settings, Agy: req.Agy}
-	exam.Note = func(message string) { a.say("note", message) }
-	switch {
-	case req.AgyErr != nil:
-		return req.AgyErr
-	case state == "":
-		return errors.New("there is no folder to record it in; set HOME or XDG_STATE_HOME")
-	case a.dryRun:
-		exam.Note("would run the live check unless agy has passed it, and allow its renewal")
+// checkHooks runs the live check unless agy has had it. With a pass, a hook backs the rules
+// of guests' turns too.
+func (c setupOpenClawCmd) checkHooks(out console, in plan.Invocation, req openclaw.Request, dryRun bool) error {
+	required, declined := c.Live != nil && *c.Live, c.Live != nil && !*c.Live
+	hasAgy := req.AgyErr == nil
+	if declined || (!hasAgy && !required) || policy.StandingOf(in.Env.StateDir(), req.Agy) == policy.Passed {
 		return nil
-	case !policy.Proven(state, req.Agy):
-		if err := exam.Prove(context.Background()); err != nil {
-			return err
-		}
 	}
-	return policy.AllowRenewal(state, req.Agy)
+	err := req.AgyErr
+	switch {
+	case !hasAgy:
+	case dryRun:
+		out.note("would check offline that this agy obeys hooks")
+	default:
+		if view.IsTerminal(out.stderr) {
+			out.note("checking offline that this agy obeys hooks")
+		}
+		err = live.Check{Self: in.Self, Env: in.Env, Agy: req.Agy}.Ensure(context.Background())
+	}
+	if err != nil && required {
+		return exit.Code(1).Errorf("nothing is set up, because the live check did not pass: %w", err)
+	}
+	if err != nil {
+		out.warnf("reminders, subagents' results and /btw may not arrive: %v", err)
+	}
+	return nil
 }
 
 func editLines(edits []openclaw.Edit) string {
@@ -193,15 +163,15 @@ func editLines(edits []openclaw.Edit) string {
 }
 
 // changes says what setup did, or would do.
-func (r setupOpenClawReport) changes(a *app, why string, removing bool) string {
+func (r setupOpenClawReport) changes(ch changer, removing bool) string {
 	var lines []string
 	switch {
 	case r.Action == "add":
-		lines = append(lines, a.tense("wrote", "would write")+" the plugin to "+r.Plugin)
+		lines = append(lines, ch.tense("wrote", "would write")+" the plugin to "+r.Plugin)
 	case r.Action == "update":
-		lines = append(lines, a.tense("updated", "would update")+" the plugin in "+r.Plugin)
+		lines = append(lines, ch.tense("updated", "would update")+" the plugin in "+r.Plugin)
 	case r.Action == "remove":
-		lines = append(lines, a.tense("removed", "would remove")+" the plugin from "+r.Plugin)
+		lines = append(lines, ch.tense("removed", "would remove")+" the plugin from "+r.Plugin)
 	case !removing:
 		lines = append(lines, "the plugin in "+r.Plugin+" is up to date")
 	}
@@ -209,17 +179,17 @@ func (r setupOpenClawReport) changes(a *app, why string, removing bool) string {
 	case openclaw.Unchanged:
 		lines = append(lines, r.Config+" needs no change")
 	case openclaw.ByCommand:
-		lines = append(lines, a.tense("changed", "would change")+" "+r.Config+" with openclaw config patch:"+editLines(r.Edits))
+		lines = append(lines, ch.tense("changed", "would change")+" "+r.Config+" with openclaw config patch:"+editLines(r.Edits))
 	case openclaw.InPlace:
-		lines = append(lines, a.tense("edited", "would edit")+" "+r.Config+" in place:"+editLines(r.Edits))
+		lines = append(lines, ch.tense("edited", "would edit")+" "+r.Config+" in place:"+editLines(r.Edits))
 	case openclaw.ByHand:
-		lines = append(lines, "cannot edit "+r.Config+", because "+why+"; unless you have done so already:"+editLines(r.Edits))
+		lines = append(lines, "cannot edit "+r.Config+", because "+r.Why+"; unless you have done so already:"+editLines(r.Edits))
 		if removing {
 			lines = append(lines, "  then delete "+r.Plugin)
 		}
 	}
 	if r.Backup != "" {
-		lines = append(lines, a.tense("the old config is ", "would copy the old config to ")+r.Backup)
+		lines = append(lines, ch.tense("the old config is ", "would copy the old config to ")+r.Backup)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
@@ -229,20 +199,10 @@ func (r setupOpenClawReport) advice() string {
 	if len(r.Models) == 0 {
 		return ""
 	}
-	caps := "off, so reminders, subagents' results and /btw do not arrive.\nThey need the live check, which spends two turns: agy-wrap setup openclaw --live"
-	switch {
-	case r.ExactTools && r.Renews:
-		caps = "on. After agy updates itself, the live check runs again by itself, once."
-	case r.ExactTools:
-		caps = "on, until agy updates itself; reminders and subagents' results then stop.\nTo have the live check renewed by itself: agy-wrap setup openclaw --live"
-	}
-	model := r.suggested
 	return fmt.Sprintf(`
 Permissions: %s. %s
 
 Sign-in: %s
-
-Exact tool caps: %s
 
 Models: %s
 
@@ -250,5 +210,5 @@ To use agy:
   openclaw gateway restart
   openclaw models set %s    # or, in one chat: /model %s
 `, r.Permissions, openclaw.PermissionsMeaning(r.Permissions)+r.ConfinementMeaning(), strings.Join(r.Advice, "\n"),
-		caps, strings.Join(r.Models, ", "), text.ShellQuote(model), model)
+		strings.Join(r.Models, ", "), text.ShellQuote(r.suggested), r.suggested)
 }

@@ -2,30 +2,21 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/settings"
 )
 
-// A commandLine is one of the wrapper's commands, as kong has parsed it.
-type commandLine struct {
-	// name is as in "sessions reset".
-	name string
-	// own holds the command's own flags that were given.
-	own map[string]*kong.Flag
-	// bare says that it has no argument.
-	bare bool
-}
-
-func newCommandLine(ctx *kong.Context) commandLine {
-	line := commandLine{name: commandName(ctx.Selected()), own: map[string]*kong.Flag{}, bare: isBare(ctx)}
-	for _, step := range ctx.Path {
-		if step.Flag != nil && !step.Flag.Target.IsZero() {
-			line.own[step.Flag.Name] = step.Flag
-		}
-	}
-	return line
+// hasOwnFlag reports whether the command was given one of its own flags, and not as false.
+func hasOwnFlag(ctx *kong.Context, name string) bool {
+	return slices.ContainsFunc(ctx.Path, func(step *kong.Path) bool {
+		return step.Flag != nil && step.Flag.Name == name && !step.Flag.Target.IsZero()
+	})
 }
 
 func commandName(node *kong.Node) (name string) {
@@ -35,92 +26,84 @@ func commandName(node *kong.Node) (name string) {
 	return name
 }
 
-// uses reports whether a flag that is not the command's own has an effect on it. isSetting
-// tells the wrapper's flags from agy's. A command that is not listed uses none.
-func (c commandLine) uses(flag string, isSetting bool) bool {
+// uses reports whether a flag that is not the command's own can have an effect on it.
+// isSetting tells the wrapper's flags from agy's. A command that is not listed uses none.
+func uses(command, flag string, isSetting bool) bool {
 	is := func(names ...string) bool { return slices.Contains(names, flag) }
+	has := func(some settings.Commands) bool { return settings.Lookup(flag).Commands&some != 0 }
+	isProfile := is(settings.ProfileName.Name)
 	findsData := is("gemini_dir", "app_data_dir")
-	asksAgy := findsData || is("profile", "agy", "env", "env-keep", "proxy", "sign-in")
-	setsLevel := is("profile", "context-warn", "context-urgent")
-	readsData := findsData && c.own["root"] == nil
-	choosesSession := c.bare && c.own["all"] == nil && is("session", "profile")
-	installs := c.own["remove"] == nil
-	if flag == "dry-run" {
+	if is(settings.DryRun.Name) {
 		return true
 	}
-	switch c.name {
+	switch command {
 	case "ask": // It is a run, whose plan names what has no effect.
-		return !is("check", "dialect", "off", "stream-turns")
+		return !has(settings.NotForAsk)
 	case "help": // agy adds its own.
-		return is("profile", "agy")
+		return has(settings.ForHelp)
 	case "config", "setup hermes", "setup pi": // The last two say which settings a host will not get.
 		return isSetting
 	case "doctor":
-		return isSetting || findsData || is("settings", "dangerously-skip-permissions") || (is("model") && c.own["live"] != nil)
+		return isSetting || findsData || is("settings", "dangerously-skip-permissions")
 	case "serve": // A delegation is a run, always checked and never stripped.
-		return asksAgy || is("context-limit") || (c.delegates() && !is("check", "strip"))
+		return !has(settings.NotForDelegations)
 	case "families", "quota":
-		return asksAgy
+		return findsData || has(settings.ForProbes)
 	case "setup openclaw":
-		return is("profile") || (installs && (asksAgy || is("permissions", "confine", "writable")))
+		return findsData || has(settings.ForProbes|settings.ForSetupOpenClaw)
 	case "setup context-guard":
-		return is("profile", "gemini_dir") || (installs && setsLevel)
+		return is("gemini_dir") || has(settings.ForLevels)
 	case "setup mcp":
-		return is("profile", "gemini_dir")
+		return isProfile || is("gemini_dir")
 	case "setup path", "sessions forget":
-		return is("profile")
-	case "sessions reset", "sessions restore", "sessions usage", "sessions prune":
-		return readsData || is("profile")
-	case "sessions names":
-		return readsData && c.own["json"] == nil
+		return isProfile
+	case "sessions reset", "sessions restore", "sessions usage", "sessions prune", "sessions rm":
+		return findsData || isProfile
 	case "sessions show", "sessions export", "sessions tasks", "sessions artifacts", "sessions subagents":
-		return readsData || choosesSession
+		return findsData || has(settings.ForOneSession)
 	case "sessions status":
-		return readsData || choosesSession || is("profile", "context-limit") || (setsLevel && c.own["json"] == nil)
+		return findsData || has(settings.ForOneSession|settings.ForStatus|settings.ForLevels)
 	}
-	return readsData && strings.HasPrefix(c.name, "sessions ")
+	return findsData && strings.HasPrefix(command, "sessions ")
 }
 
-// usesSetting is [commandLine.uses] for a command that has none of its own flags yet.
+// usesSetting is [uses] for a setting, and a command that may stand for its default subcommand.
 func usesSetting(command *kong.Node, setting string) bool {
-	return commandLine{name: commandName(cmp.Or(command.DefaultCmd, command))}.uses(setting, true)
-}
-
-// delegates reports whether serve offers a tool that starts a turn.
-func (c commandLine) delegates() bool {
-	if c.own["enable"] == nil {
-		return false
-	}
-	tools, _ := c.own["enable"].Target.Interface().([]string)
-	return slices.ContainsFunc(tools, func(tool string) bool { return tool != "reset" })
-}
-
-// idleOwnFlags returns the command's own flags that have no effect on it as it is given.
-func (c commandLine) idleOwnFlags() (idle []string) {
-	add := func(flag string, when bool) {
-		if when && c.own[flag] != nil {
-			idle = append(idle, "--"+flag)
-		}
-	}
-	add("permissions", c.own["remove"] != nil)
-	add("sign-in", c.own["remove"] != nil)
-	add("live", c.own["remove"] != nil)
-	add("format", c.own["remove"] != nil && c.own["json"] == nil)
-	add("format", c.own["json"] != nil && (c.name == "setup hermes" || c.name == "setup pi"))
-	add("limit", c.name == "sessions status" && c.own["all"] == nil)
-	add("root", c.name == "sessions forget" || (c.name == "sessions names" && c.own["json"] != nil))
-	return idle
+	return uses(commandName(cmp.Or(command.DefaultCmd, command)), setting, true)
 }
 
 // warnOfUnusedFlags gives one warning for each flag that has no effect on the command.
-func (a *app) warnOfUnusedFlags(line commandLine) {
-	unused := line.idleOwnFlags()
-	for i, f := range slices.Concat(a.flags, a.args.Flags) {
-		if !line.uses(f.Name, i < len(a.flags)) && !slices.Contains(unused, f.Spelling()) {
-			unused = append(unused, f.Spelling())
+func warnOfUnusedFlags(command string, flags, agyFlags []agy.Flag, warnf func(string, ...any)) {
+	warned := map[string]bool{}
+	for i, f := range slices.Concat(flags, agyFlags) {
+		if !uses(command, f.Name, i < len(flags)) && !warned[f.Spelling()] {
+			warned[f.Spelling()] = true
+			warnf("%s has no effect on this %s command", f.Spelling(), command)
 		}
 	}
-	for _, flag := range unused {
-		a.warnf("%s has no effect on this %s command", flag, line.name)
+}
+
+// refuseLostRestriction refuses a restriction that a setup is given, and would not hand on.
+func refuseLostRestriction(host string, s *settings.Settings, flags, agyFlags []agy.Flag) error {
+	// The others hand on no profile, and leave a host the variables that it has.
+	setsVariables := host == "openclaw" || host == "hermes" || host == "pi"
+	for _, setting := range s.Restrictions() {
+		from := setting.Origin.Source
+		byProfileFlag := from == settings.Profile && settings.ProfileName.Origin(s).Source == settings.Flag
+		given := from == settings.Flag || (setsVariables && from == settings.Variable) || (!setsVariables && byProfileFlag)
+		applied := host == "openclaw" && setting.Commands&(settings.ForProbes|settings.ForSetupOpenClaw) != 0
+		if given && !applied {
+			return fmt.Errorf("setup %s cannot hand on %s, so nothing is set up; set %s in the wrapper's config file", host, setting.Named(s), setting.Name)
+		}
 	}
+	lost := []string{"sandbox", "mode", "settings", "approval-mode", settings.SenderTools.Name}
+	if host != "openclaw" {
+		lost = append(lost, settings.Writable.Name, settings.Hide.Name, settings.AllowHost.Name, settings.Namespaces.Name)
+	}
+	for _, f := range slices.Concat(flags, agyFlags) {
+		if slices.Contains(lost, f.Name) {
+			return fmt.Errorf("setup %s cannot hand on %s, so nothing is set up; restrict agy in the wrapper's config file", host, f.Spelling())
+		}
+	}
+	return nil
 }

@@ -19,20 +19,14 @@ func wrapperVersion() string {
 	return cmp.Or(version, built, "(devel)")
 }
 
-type versionCmd struct {
-	JSON bool `name:"json" help:"Print JSON."`
-}
+type versionCmd struct{ jsonFlag }
 
-func (c versionCmd) Run(a *app) error {
+func (versionCmd) Run(out console) error {
 	report := struct {
 		Version string `json:"version"`
 		Go      string `json:"go"`
 		OS      string `json:"os"`
 		Arch    string `json:"arch"`
 	}{wrapperVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH}
-	if c.JSON {
-		return a.printJSON(report)
-	}
-	_, err := fmt.Fprintf(a.stdout, "agy-wrap %s %s %s/%s\n", report.Version, report.Go, report.OS, report.Arch)
-	return err
+	return out.report(report, fmt.Sprintf("agy-wrap %s %s %s/%s\n", report.Version, report.Go, report.OS, report.Arch))
 }

@@ -11,9 +11,11 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/agy/probe"
-	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/agy/quota"
 	"agy-wrap/internal/policy"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/turn"
+	"agy-wrap/internal/view"
 )
 
 const (
@@ -59,8 +61,8 @@ func (e Exam) askAgy(ctx context.Context) (said answers) {
 
 func (e Exam) binary(said answers) Check {
 	where := e.Agy.Path
-	if e.Settings.Given("agy") {
-		where += " (set by " + e.Settings.Origin("agy").Where() + ")"
+	if settings.Agy.Given(e.Settings) {
+		where += " (set by " + settings.Agy.Origin(e.Settings).Where() + ")"
 	}
 	const hint = "install the Antigravity CLI again, or set AGY_WRAP_AGY to the real agy"
 	switch {
@@ -84,7 +86,7 @@ func (e Exam) signIn(said answers) []Check {
 	way, overrides := e.Agy.SignIn()
 	uses, try := "agy signs in with "+way.Describe(), "agy-wrap --check -p hi"
 	if e.Settings.ChoosesSignIn() {
-		uses += " (set by " + e.Settings.Origin("sign-in").Where() + ")"
+		uses += " (set by " + settings.SignIn.Origin(e.Settings).Where() + ")"
 		try = "agy-wrap --sign-in " + string(way) + " --check -p hi"
 	}
 	lacking := policy.CheckSignIn(way, e.Env)
@@ -94,7 +96,7 @@ func (e Exam) signIn(said answers) []Check {
 	case overrides && !said.has(need{flag: "settings", feature: agy.SettingsFlag}):
 		return []Check{Fail.found("%s, but that needs --settings, which this agy lacks", uses).fix(updateAgy)}
 	case said.modelsErr != nil:
-		return []Check{e.unlisted(way, uses, said.modelsErr)}
+		return []Check{unlisted(e.Agy.Path, way, uses, said.modelsErr)}
 	case way == config.Key:
 		return []Check{Warn.found("%s, which is set but untried: agy lists models for a wrong key too", uses).
 			fix("to try it, at the cost of one turn, run: %s", try)}
@@ -103,12 +105,12 @@ func (e Exam) signIn(said answers) []Check {
 }
 
 // unlisted is the check for an agy that lists no models. uses names the way.
-func (e Exam) unlisted(way config.SignIn, uses string, err error) Check {
+func unlisted(agyPath string, way config.SignIn, uses string, err error) Check {
 	refused := turn.Classify(err.Error()) == turn.Auth || strings.Contains(err.Error(), "not signed in")
 	switch {
 	case refused && way == config.Account:
 		return Fail.found("agy is not signed in").
-			fix("run %s without arguments, as the user that the host runs as, and sign in to an account; or use --sign-in key", e.Agy.Path)
+			fix("run %s without arguments, as the user that the host runs as, and sign in to an account; or use --sign-in key", agyPath)
 	case refused:
 		return Fail.found("%s, and is refused: %v", uses, err).fix("renew those credentials")
 	}
@@ -120,19 +122,21 @@ type need struct {
 	flag    string
 	feature agy.Feature
 	// settings are the wrapper's that use the flag, and others the rest.
-	settings []string
+	settings []settings.AnyKey
 	others   string
 }
 
 func needs() []need {
+	type keys = []settings.AnyKey
 	return []need{
-		{"model", agy.ModelFlag, []string{"thinking"}, "model aliases"},
-		{"agent", agy.AgentFlag, []string{"only-tools"}, "serve's web tools"},
-		{"effort", agy.EffortFlag, []string{"thinking"}, ""},
-		{"output-format", agy.OutputFormatFlag, []string{"check", "dialect", "start-timeout", "idle-timeout", "heartbeat", "retries", "session", "only-tools"}, "quota"},
-		{"disable-slash-commands", agy.DisableSlashCommandsFlag, []string{"only-tools"}, "serve's delegations"},
+		{"model", agy.ModelFlag, keys{settings.Thinking}, "model aliases"},
+		{"agent", agy.AgentFlag, keys{settings.OnlyTools}, "serve's web tools"},
+		{"effort", agy.EffortFlag, keys{settings.Thinking}, ""},
+		{"output-format", agy.OutputFormatFlag, keys{settings.Check, settings.Dialect, settings.StartTimeout, settings.IdleTimeout,
+			settings.Heartbeat, settings.Retries, settings.Session, settings.OnlyTools}, "quota"},
+		{"disable-slash-commands", agy.DisableSlashCommandsFlag, keys{settings.OnlyTools}, "serve's delegations"},
 		{"input-format", agy.InputFormatFlag, nil, "prompts from a file or stdin, the OpenClaw plugin, serve's delegations"},
-		{"settings", agy.SettingsFlag, []string{"allow", "deny", "permissions"}, ""},
+		{"settings", agy.SettingsFlag, keys{settings.Allow, settings.Deny, settings.Permissions}, ""},
 	}
 }
 
@@ -143,27 +147,19 @@ func (said answers) has(n need) bool {
 	return listed || (!trusted && said.version.Has(n.feature))
 }
 
-// inUse returns those of the named settings that are switched on, each with
+// inUse returns those of the settings that are switched on, each with
 // where that was done.
-func (e Exam) inUse(names ...string) (used []string) {
-	s := e.Settings
-	on := map[string]bool{
-		"thinking": s.Thinking != "", "session": s.Session != "", "check": s.Check, "dialect": s.Dialect != "agy",
-		"start-timeout": s.StartTimeout > 0, "idle-timeout": s.IdleTimeout > 0, "heartbeat": s.Heartbeat > 0, "retries": s.Retries > 0,
-		"fallback-model": len(s.FallbackModels) > 0, "wait-quota": s.WaitQuota > 0,
-		"max-steps": s.MaxSteps > 0, "max-tokens": s.MaxTokens > 0, "max-cost": s.MaxCost > 0,
-		"only-tools": s.OnlyTools != nil, "approve": s.Approve != "",
-		"allow": len(s.Allow) > 0, "deny": len(s.Deny) > 0, "permissions": s.Permissions == "read-only",
-	}
-	for _, name := range names {
-		if on[name] {
-			used = append(used, name+" ("+s.Origin(name).Where()+")")
+func inUse(s *settings.Settings, keys ...settings.AnyKey) (used []string) {
+	for _, key := range keys {
+		setting := key.Of(s)
+		if setting.Asks() && (key != settings.Permissions || setting.Value() == "read-only") {
+			used = append(used, setting.Name+" ("+setting.Origin.Where()+")")
 		}
 	}
 	return used
 }
 
-func (e Exam) flags(said answers) (checks []Check) {
+func checkFlags(s *settings.Settings, said answers) (checks []Check) {
 	if said.versionErr != nil {
 		return []Check{Skip.found("there is no agy to ask")}
 	}
@@ -171,13 +167,16 @@ func (e Exam) flags(said answers) (checks []Check) {
 		if said.has(n) {
 			continue
 		}
-		if used := e.inUse(n.settings...); used != nil {
+		if used := inUse(s, n.settings...); used != nil {
 			checks = append(checks, Fail.found("agy has no --%s, which is needed by %s", n.flag, strings.Join(used, ", ")).
 				fix("remove the setting, or to get agy %s or later, %s", n.feature.Since(), updateAgy))
 			continue
 		}
-		lost := strings.Trim(strings.Join(append(n.settings, n.others), ", "), ", ")
-		lost = strings.Replace(lost, "permissions", "permissions = read-only", 1)
+		var lost string
+		for _, key := range n.settings {
+			lost += key.Of(s).Name + ", "
+		}
+		lost = strings.Replace(strings.Trim(lost+n.others, ", "), "permissions", "permissions = read-only", 1)
 		checks = append(checks, Warn.found("agy has no --%s, so these cannot be used: %s", n.flag, lost).
 			fix("to get agy %s or later, %s", n.feature.Since(), updateAgy))
 	}
@@ -187,16 +186,11 @@ func (e Exam) flags(said answers) (checks []Check) {
 	return checks
 }
 
-func (e Exam) hooks() Check {
-	used := e.inUse("only-tools", "approve")
-	switch {
-	case e.AgyErr != nil || e.Agy.Offline:
-		return Skip.found("there is no agy to ask")
-	case policy.Proven(e.Env.StateDir(), e.Agy):
-		return OK.found("this agy is known to obey hooks")
-	case used != nil:
-		return Fail.found("this agy is not known to obey hooks, so runs are refused under %s", strings.Join(used, ", ")).
-			fix("run, at the cost of a few turns: agy-wrap doctor --live")
+// spentPools names the quotas that turns have met. It does not ask agy.
+func spentPools(stateDir, root string) (checks []Check) {
+	now := time.Now()
+	for _, spent := range quota.NewMemory(stateDir, root).All(now) {
+		checks = append(checks, Warn.found("%s", spent.Describe(now)).fix("use --fallback-model or --wait-quota until then"))
 	}
-	return OK.found("none are configured; only-tools and approve need doctor --live first")
+	return checks
 }

@@ -2,22 +2,21 @@ package doctor
 
 import (
 	"os"
-	"slices"
 	"strings"
 
+	"agy-wrap/internal/environ"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/settings"
 )
 
-func (e Exam) config() (checks []Check) {
-	s := e.Settings
+func checkConfig(s *settings.Settings, loadErr error, env environ.Env) (checks []Check) {
 	switch {
-	case e.SettingsErr != nil:
-		checks = append(checks, Fail.explained(e.SettingsErr.Error(), "correct that; agy-wrap --help lists the settings"))
+	case loadErr != nil:
+		checks = append(checks, Fail.explained(loadErr.Error(), "correct that; agy-wrap help settings lists the keys"))
 	case s.File != "":
 		checks = append(checks, OK.found("%s is valid", s.File))
-	case settings.DefaultFile(e.Env) != "":
-		checks = append(checks, OK.found("there is no %s, so the defaults apply", settings.DefaultFile(e.Env)))
+	case settings.DefaultFile(env) != "":
+		checks = append(checks, OK.found("there is no %s, so the defaults apply", settings.DefaultFile(env)))
 	default:
 		checks = append(checks, Warn.found("there is no home folder, so no config is read and nothing is cached").fix("set HOME"))
 	}
@@ -27,31 +26,29 @@ func (e Exam) config() (checks []Check) {
 	for _, repeat := range s.Repeats {
 		checks = append(checks, Warn.found("%s", repeat).fix("give the flag once"))
 	}
-	for _, file := range [][2]string{{"system-file", s.SystemFile}, {"instructions", s.Instructions}} {
-		if _, err := os.Stat(file[1]); file[1] != "" && err != nil {
-			checks = append(checks, Fail.found("%s: %v", file[0], err).fix("correct it in %s", s.Origin(file[0]).Where()))
+	for _, file := range []settings.Key[string]{settings.SystemFile, settings.Instructions} {
+		if _, err := os.Stat(file.In(s)); file.In(s) != "" && err != nil {
+			checks = append(checks, Fail.found("%s: %v", file.Name, err).fix("correct it in %s", file.Origin(s).Where()))
 		}
 	}
-	if restrictions := s.Restrictions(); s.Off && len(restrictions) > 0 {
+	if restrictions := s.Restrictions(); settings.Off.In(s) && len(restrictions) > 0 {
 		checks = append(checks, Fail.found("off would lift the restriction %s, so every run is refused", restrictions[0].Name).
-			fix("remove off (%s) or the restriction (%s)", s.Origin("off").Where(), restrictions[0].Origin.Where()))
-	} else if s.Off {
-		checks = append(checks, Warn.found("the wrapper is off and rewrites nothing").fix("remove off (%s)", s.Origin("off").Where()))
+			fix("remove off (%s) or the restriction (%s)", settings.Off.Origin(s).Where(), restrictions[0].Origin.Where()))
+	} else if settings.Off.In(s) {
+		checks = append(checks, Warn.found("the wrapper is off and rewrites nothing").fix("remove off (%s)", settings.Off.Origin(s).Where()))
 	}
 	return append(checks, reach(s)...)
 }
 
 // reach names the kinds of run to which each configured setting does not apply.
 func reach(s *settings.Settings) (checks []Check) {
-	restrictions := s.Restrictions()
 	for _, setting := range s.All() {
 		kinds := plan.KindsWithout(setting)
 		if !setting.Asks() || len(kinds) == 0 {
 			continue
 		}
-		check := OK.found("%s does not apply to: %s", s.Named(setting.Name), strings.Join(kinds, "; "))
-		restrictsTools := setting.Needs != settings.EnvironmentStep &&
-			slices.ContainsFunc(restrictions, func(r settings.Setting) bool { return r.Name == setting.Name })
+		check := OK.found("%s does not apply to: %s", setting.Named(s), strings.Join(kinds, "; "))
+		restrictsTools := setting.Needs != settings.EnvironmentStep && setting.Restricts()
 		if restrictsTools {
 			check.Detail += " (refused if it runs a model)"
 		}

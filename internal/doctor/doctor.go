@@ -12,7 +12,7 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/probe"
 	"agy-wrap/internal/environ"
-	"agy-wrap/internal/policy"
+	"agy-wrap/internal/live"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup"
 )
@@ -40,9 +40,9 @@ type Check struct {
 
 // A Report is all the findings. Its JSON is public.
 type Report struct {
-	OK     bool           `json:"ok"`
-	Checks []Check        `json:"checks"`
-	Proofs []policy.Proof `json:"proofs,omitempty"`
+	OK     bool         `json:"ok"`
+	Checks []Check      `json:"checks"`
+	Proofs []live.Proof `json:"proofs,omitempty"`
 }
 
 // An Exam is the installation to look at.
@@ -58,34 +58,33 @@ type Exam struct {
 	// Agy asks the real agy, unless AgyErr says why there is none.
 	Agy    probe.Prober
 	AgyErr error
-	// Live adds the check that spends real turns, which tells Note what it is about to do.
+	// Live adds the check that starts agy with a scripted model, and tells Note of its progress.
 	Live bool
 	Note func(message string)
 }
 
 // Run does every check.
 func (e Exam) Run(ctx context.Context) Report {
-	withCache := e.Agy
 	e.Agy.CacheDir = ""
 	said := e.askAgy(ctx)
 	r := Report{Checks: slices.Concat(
-		named("config", e.config()...),
+		named("config", checkConfig(e.Settings, e.SettingsErr, e.Env)...),
 		named("agy", e.binary(said)),
 		named("path", e.path()...),
-		named("hermes", e.host(setup.Hermes)...),
-		named("pi", e.host(setup.Pi)...),
+		named("hermes", checkHost(e.Env, setup.Hermes)...),
+		named("pi", checkHost(e.Env, setup.Pi)...),
 		named("sign-in", e.signIn(said)...),
-		named("quota", e.spentPools()...),
-		named("flags", e.flags(said)...),
+		named("quota", spentPools(e.Env.StateDir(), e.home().Data)...),
+		named("flags", checkFlags(e.Settings, said)...),
 		named("confine", e.confinement()...),
 		named("mcp", e.mcp(ctx)...),
 		named("guard", e.guard(said)...),
-		named("conversations", e.conversations(ctx)),
+		named("conversations", checkConversations(ctx, e.home().Data)),
 		named("leftovers", e.leftovers()...),
 	)}
 	if e.Live {
 		var check Check
-		check, r.Proofs = e.live(ctx, withCache, said)
+		check, r.Proofs = e.live(ctx, said)
 		r.Checks = append(r.Checks, named("live", check)...)
 	}
 	r.Checks = append(r.Checks, named("hooks", e.hooks())...)
@@ -119,12 +118,3 @@ func (s Status) explained(message, otherwise string) Check {
 }
 
 func (e Exam) home() agy.Home { return agy.FindHome(e.Env, e.Args) }
-
-// some names the first few of a list that may be long.
-func some(items []string) string {
-	const few = 3
-	if len(items) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
-	}
-	return strings.Join(items, ", ")
-}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/cli/view"
-	"agy-wrap/internal/history"
+	"agy-wrap/internal/policy/confine"
 	"agy-wrap/internal/stage"
+	"agy-wrap/internal/thread"
+	"agy-wrap/internal/view"
 	"agy-wrap/mcpbridge"
 )
 
@@ -18,8 +18,10 @@ import (
 // agy's format shows in those first.
 const sampled = 20
 
-func (e Exam) conversations(ctx context.Context) Check {
-	root := e.home().Data
+// few is how many items of a list a check names.
+const few = 3
+
+func checkConversations(ctx context.Context, root string) Check {
 	if root == "" {
 		return Skip.found("there is no home folder to find agy's conversations in")
 	}
@@ -43,10 +45,10 @@ func (e Exam) conversations(ctx context.Context) Check {
 	const reset = "move a damaged one aside with: agy-wrap sessions reset ID"
 	switch {
 	case damage != nil && decoded == 0:
-		return Fail.found("no recent conversation decodes: %s", some(damage)).
+		return Fail.found("no recent conversation decodes: %s", view.Some(damage, few)).
 			fix("if agy still resumes them, its format has changed: update agy-wrap; otherwise %s", reset)
 	case damage != nil:
-		return Warn.found("decoded %s, but not: %s", view.Counted(decoded, "conversation"), some(damage)).fix(reset)
+		return Warn.found("decoded %s, but not: %s", view.Counted(decoded, "conversation"), view.Some(damage, few)).fix(reset)
 	case decoded == 0:
 		return OK.found("%s has none to decode", root)
 	}
@@ -75,16 +77,16 @@ func decode(root, id string) error {
 func (e Exam) leftovers() (checks []Check) {
 	const sweep = "any run through the wrapper removes them, for instance: agy-wrap --version"
 	if folders := stage.Leftovers(stage.Ledger(e.Env.StateDir())); len(folders) > 0 {
-		checks = append(checks, Warn.found("killed runs left %s: %s", view.Counted(len(folders), "staged folder"), some(folders)).fix(sweep))
+		checks = append(checks, Warn.found("killed runs left %s: %s", view.Counted(len(folders), "staged folder"), view.Some(folders, few)).fix(sweep))
 	}
 	if paths := stage.TempLeftovers(os.TempDir(), 0); len(paths) > 0 {
-		checks = append(checks, Warn.found("killed processes left the text of conversations in %s", some(paths)).fix(sweep))
+		checks = append(checks, Warn.found("killed processes left the text of conversations in %s", view.Some(paths, few)).fix(sweep))
 	}
-	if ids := (history.Ledger{State: e.Env.StateDir()}).Leftovers(); len(ids) > 0 {
-		checks = append(checks, Warn.found("killed runs left ephemeral conversations or unfinished forks: %s", some(ids)).fix(sweep))
+	if ids := (thread.Sweep{Store: thread.NewStore(e.Env, e.home().Data)}).Leftovers(); len(ids) > 0 {
+		checks = append(checks, Warn.found("killed runs left ephemeral conversations or unfinished forks: %s", view.Some(ids, few)).fix(sweep))
 	}
-	if locks := history.StrayLocks(e.Env.StateDir()); len(locks) > 0 {
-		checks = append(checks, Warn.found("an earlier release left the lock files of forgotten sessions: %s", some(locks)).fix("delete them; agy-wrap sessions prune does so too"))
+	if paths := (confine.Sweep{Ledger: confine.Ledger(e.Env.StateDir())}).Leftovers(); len(paths) > 0 {
+		checks = append(checks, Warn.found("killed runs under --confine left %s: %s", view.Counted(len(paths), "stand-in"), view.Some(paths, few)).fix(sweep))
 	}
 	if path := e.home().MCPConfig(); path != "" && (mcpbridge.File{Path: path}).Abandoned() {
 		checks = append(checks, Warn.found("a killed run in direct mode left its servers, and any tokens of theirs, in %s", path).fix(sweep))
@@ -93,12 +95,4 @@ func (e Exam) leftovers() (checks []Check) {
 		return []Check{OK.found("no killed run has left anything")}
 	}
 	return checks
-}
-
-// existing returns path, or "" if there is no such file.
-func existing(path string) string {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return ""
-	}
-	return path
 }

@@ -10,6 +10,7 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/policy/guard"
+	"agy-wrap/internal/settings"
 )
 
 const setupGuard = "run: agy-wrap setup context-guard"
@@ -17,8 +18,8 @@ const setupGuard = "run: agy-wrap setup context-guard"
 // guard can only warn, since a turn goes on without either the plugin or compact-at.
 func (e Exam) guard(said answers) []Check {
 	checks := []Check{e.guardPlugin()}
-	if e.Settings.CompactAt > 0 && said.version.Lacks(agy.CompactCommand) {
-		checks = append(checks, Warn.found("%s needs agy %s or later", e.Settings.Named("compact-at"), agy.CompactCommand.Since()).fix(updateAgy))
+	if settings.CompactAt.In(e.Settings) > 0 && said.version.Lacks(agy.CompactCommand) {
+		checks = append(checks, Warn.found("%s needs agy %s or later", settings.CompactAt.Named(e.Settings), agy.CompactCommand.Since()).fix(updateAgy))
 	}
 	return checks
 }
@@ -33,7 +34,7 @@ func (e Exam) guardPlugin() Check {
 	_, manifestErr := os.Lstat(filepath.Join(dir, "plugin.json"))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && errors.Is(manifestErr, fs.ErrNotExist):
-		return e.noGuard()
+		return noGuard(e.Settings)
 	case err != nil:
 		return Warn.found("the context guard is damaged: %v", err).fix(setupGuard)
 	}
@@ -56,10 +57,10 @@ func (e Exam) guardPlugin() Check {
 	return OK.found("the context guard in %s runs this binary, and is up to date", dir)
 }
 
-func (e Exam) noGuard() Check {
-	for _, level := range []string{"context-warn", "context-urgent"} {
-		if e.Settings.Given(level) {
-			return Warn.found("%s is set, but the context guard is not installed", e.Settings.Named(level)).fix(setupGuard)
+func noGuard(s *settings.Settings) Check {
+	for _, level := range []settings.Key[int64]{settings.ContextWarn, settings.ContextUrgent} {
+		if level.Given(s) {
+			return Warn.found("%s is set, but the context guard is not installed", level.Named(s)).fix(setupGuard)
 		}
 	}
 	return OK.found("the context guard is not installed; agy-wrap setup context-guard adds it")

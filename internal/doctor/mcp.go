@@ -2,19 +2,21 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"agy-wrap/internal/agy"
 	agyconfig "agy-wrap/internal/agy/config"
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/mcp/wire"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/view"
 	"agy-wrap/mcpbridge"
 )
 
@@ -23,13 +25,13 @@ func (e Exam) mcp(ctx context.Context) []Check {
 	if file.Path == "" {
 		return []Check{Skip.found("there is no home folder to find agy's MCP config in")}
 	}
-	relaying := len(e.Settings.MCPConfig) > 0 && e.Settings.MCPMode == "relay"
+	relaying := len(settings.MCPConfig.In(e.Settings)) > 0 && settings.MCPMode.In(e.Settings) == "relay"
 	entry, err := file.Entry()
 	if err != nil {
 		return append(e.hostServers(ctx), Fail.explained(err.Error(), "correct the file; until then no host's MCP servers reach agy"))
 	}
-	checks := append(e.hostServers(ctx), e.relayEntry(file.Path, entry, relaying))
-	if e.Settings.MCPMode == "relay" && (relaying || entry.Installed) && !entry.Disabled {
+	checks := append(e.hostServers(ctx), relayEntry(e.Self, file.Path, entry, relaying))
+	if settings.MCPMode.In(e.Settings) == "relay" && (relaying || entry.Installed) && !entry.Disabled {
 		checks = append(checks, e.allowRule())
 	}
 	return checks
@@ -37,11 +39,11 @@ func (e Exam) mcp(ctx context.Context) []Check {
 
 func (e Exam) hostServers(ctx context.Context) []Check {
 	s := e.Settings
-	if len(s.MCPConfig) == 0 || s.MCPMode == "off" {
+	if len(settings.MCPConfig.In(s)) == 0 || settings.MCPMode.In(s) == "off" {
 		return nil
 	}
-	where := s.Origin("mcp-config").Where()
-	config, err := mcpbridge.Load(e.Env, s.MCPConfig...)
+	where := settings.MCPConfig.Origin(s).Where()
+	config, err := mcpbridge.Load(e.Env, settings.MCPConfig.In(s)...)
 	if err != nil {
 		return []Check{Fail.found("mcp-config: %v", err).fix("correct the file, or mcp-config in %s", where)}
 	}
@@ -54,20 +56,19 @@ func (e Exam) hostServers(ctx context.Context) []Check {
 
 // connectAll connects to the servers at once, with the environment that a run gives them.
 func (e Exam) connectAll(ctx context.Context, servers []mcpbridge.Server) []Check {
-	const limit = 30 * time.Second
 	env, err := policy.Environment(e.Settings, e.Env, agyconfig.NewReader(e.home().Settings(), e.Args.Get("settings")), new(note.List))
 	if err != nil {
 		return []Check{Skip.found("the MCP servers cannot be tried: %v", err)}
 	}
 	relay := mcpbridge.Relay{Env: e.Settings.ForNested(env).Without(relayenv.Variable)}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
+	ctx, cancel := wire.WithLimit(ctx, 30*time.Second)
 	defer cancel()
 	found := make([][]Check, len(servers))
 	var connecting sync.WaitGroup
 	for i, server := range servers {
 		connecting.Go(func() {
 			tools, err := relay.Check(ctx, server)
-			found[i] = e.serverChecks(server, tools, err)
+			found[i] = serverChecks(e.Settings, server, tools, err)
 		})
 	}
 	connecting.Wait()
@@ -75,8 +76,8 @@ func (e Exam) connectAll(ctx context.Context, servers []mcpbridge.Server) []Chec
 }
 
 // serverChecks words how connecting to server went.
-func (e Exam) serverChecks(server mcpbridge.Server, tools int, err error) (checks []Check) {
-	direct := e.Settings.MCPMode == "direct"
+func serverChecks(s *settings.Settings, server mcpbridge.Server, tools int, err error) (checks []Check) {
+	direct := settings.MCPMode.In(s) == "direct"
 	agySignsIn := slices.ContainsFunc(server.Unrelayed(), func(key string) bool { return key == "oauth" || key == "authProviderType" })
 	unrelayed := mcp.Unrelayed(server)
 	if unrelayed != nil && !direct {
@@ -94,7 +95,7 @@ func (e Exam) serverChecks(server mcpbridge.Server, tools int, err error) (check
 	return append(checks, failed.fix("correct its command, or run that yourself to see what it says"))
 }
 
-func (e Exam) relayEntry(path string, entry mcpbridge.Entry, relaying bool) Check {
+func relayEntry(self, path string, entry mcpbridge.Entry, relaying bool) Check {
 	const repoint = "run: agy-wrap setup mcp"
 	switch {
 	case !entry.Installed:
@@ -107,7 +108,7 @@ func (e Exam) relayEntry(path string, entry mcpbridge.Entry, relaying bool) Chec
 		return status.found("the relay is disabled in %s, so no host's MCP servers reach agy", path).fix("run: agy mcp enable %s", mcpbridge.RelayName)
 	case !entry.Runnable:
 		return Warn.found("the relay in %s names %s, which cannot be run", path, entry.Command).fix(repoint)
-	case !safefile.Same(entry.Command, e.Self):
+	case !safefile.Same(entry.Command, self):
 		return Warn.found("the relay in %s is another binary, %s", path, entry.Command).fix(repoint)
 	}
 	return OK.found("the relay in %s is this binary", path)
@@ -117,16 +118,15 @@ func (e Exam) relayEntry(path string, entry mcpbridge.Entry, relaying bool) Chec
 func (e Exam) allowRule() Check {
 	const rule = "mcp(" + mcpbridge.RelayName + "/*)"
 	saved := e.home().Settings()
-	skips := e.Settings.Permissions == "skip" || (e.Settings.Permissions == "" && e.Args.On("dangerously-skip-permissions"))
+	skips := settings.Permissions.In(e.Settings) == "skip" || (settings.Permissions.In(e.Settings) == "" && e.Args.On(agy.SkipFlag))
 	if skips {
 		return OK.found("permissions are skipped, so relayed tools need no allow rule")
 	}
-	rules, err := mcpbridge.LoadRules(slices.DeleteFunc([]string{existing(saved), e.Args.Get("settings")}, func(s string) bool { return s == "" })...)
+	effective, err := agyconfig.NewReader(saved, e.Args.Get("settings")).Effective()
 	if err != nil {
-		return Fail.found("agy's permission rules cannot be read, so the relay offers no tools: %v", err).fix("correct that file")
+		return Fail.explained("agy's permission rules cannot be read, so the relay offers no tools: "+err.Error(), "correct that file")
 	}
-	rules.Allow = append(rules.Allow, e.Settings.Allow...)
-	if rules.AllowRelay() {
+	if (mcpbridge.Rules{Allow: slices.Concat(effective.Allow, settings.Allow.In(e.Settings))}).AllowRelay() {
 		return OK.found("an allow rule covers the relay's tools")
 	}
 	return Warn.found("no rule allows %s, so agy refuses relayed tools in a headless run that does not skip permissions", rule).

@@ -26,13 +26,9 @@ func (e Exam) openClaw() (checks []Check) {
 	for _, problem := range outdated {
 		checks = append(checks, Warn.found("%s", problem).fix(setup))
 	}
-	const lost = "so reminders, subagents' results and /btw do not arrive"
-	switch {
-	case e.AgyErr != nil || e.Agy.Offline:
-	case !policy.ProvenOrRenewable(e.Env.StateDir(), e.Agy):
-		checks = append(checks, Warn.found("this agy has not passed the live check, %s", lost).fix("%s --live", setup))
-	case !installed.ExactTools:
-		checks = append(checks, Warn.found("the plugin was written before agy passed the live check, %s", lost).fix(setup))
+	if e.AgyErr == nil && policy.StandingOf(e.Env.StateDir(), e.Agy) == policy.Failed {
+		checks = append(checks, Warn.found("this agy has failed the live check, so reminders, subagents' results and /btw do not arrive").
+			fix("run: agy-wrap doctor --live"))
 	}
 	if checks == nil {
 		return []Check{OK.found("the plugin in %s is up to date", host.PluginDir)}

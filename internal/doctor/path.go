@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/environ"
 	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/setup"
 )
 
@@ -28,7 +30,7 @@ func (e Exam) path() []Check {
 		if _, err := exec.LookPath(path); err != nil {
 			continue
 		}
-		if first == "" && e.onPath(filepath.Dir(path)) {
+		if first == "" && onPath(e.Env, filepath.Dir(path)) {
 			first = path
 		}
 		if finder.NamesSelf(path) {
@@ -41,7 +43,7 @@ func (e Exam) path() []Check {
 		wrappers = append(wrappers, shim.Path)
 	}
 
-	checks := []Check{e.order(first, finder, wrappers)}
+	checks := []Check{checkOrder(e.Env, first, finder, wrappers)}
 	if state == setup.Outdated {
 		checks = append(checks, Warn.found("%s stands for an agy-wrap that has since moved or changed", shim.Path).fix("run: agy-wrap setup path"))
 	}
@@ -49,19 +51,19 @@ func (e Exam) path() []Check {
 		checks = append(checks, Warn.found("%s is the wrapper, where agy's installer may overwrite it", wrappers[i]).
 			fix("remove it and run: agy-wrap setup path"))
 	}
-	if len(agys) > 1 && !e.Settings.Given("agy") {
+	if len(agys) > 1 && !settings.Agy.Given(e.Settings) {
 		checks = append(checks, Warn.found("there are several agys, and the wrapper runs the first: %s", strings.Join(agys, ", ")).
 			fix("remove those that you do not use, or choose one with agy in the config file"))
 	}
 	return checks
 }
 
-func (e Exam) onPath(dir string) bool {
-	return slices.ContainsFunc(filepath.SplitList(e.Env.Get("PATH")), func(entry string) bool { return filepath.Clean(entry) == dir })
+func onPath(env environ.Env, dir string) bool {
+	return slices.ContainsFunc(filepath.SplitList(env.Get("PATH")), func(entry string) bool { return filepath.Clean(entry) == dir })
 }
 
-// order judges first, the agy that PATH leads to, if any.
-func (e Exam) order(first string, finder agy.Finder, wrappers []string) Check {
+// checkOrder judges first, the agy that PATH leads to, if any.
+func checkOrder(env environ.Env, first string, finder agy.Finder, wrappers []string) Check {
 	switch {
 	case first != "" && finder.NamesSelf(first):
 		return OK.found("agy on PATH is the wrapper (%s)", first)
@@ -72,10 +74,10 @@ func (e Exam) order(first string, finder agy.Finder, wrappers []string) Check {
 	}
 	dir := filepath.Dir(wrappers[0])
 	check := Warn.found("%s is the wrapper, but its folder is not on PATH", wrappers[0])
-	if e.onPath(dir) {
+	if onPath(env, dir) {
 		check = Warn.found("%s comes before the wrapper (%s) on PATH, so hosts bypass the wrapper", first, wrappers[0])
 	}
-	line, err := setup.UserShell(e.Env).PathLine(dir)
+	line, err := setup.UserShell(env).PathLine(dir)
 	if err != nil {
 		return check.fix("%v", err)
 	}

@@ -60,6 +60,23 @@ func (e Env) Without(names ...string) Env {
 	})
 }
 
+// WithProxy returns e with the proxy variables set. Loopback is exempt, because agy talks to
+// a server of its own there.
+func (e Env) WithProxy(proxy string) Env {
+	var exempt []string
+	all := e.Get("NO_PROXY") + "," + e.Get("no_proxy") + ",localhost,127.0.0.1,::1"
+	for host := range strings.FieldsFuncSeq(all, func(r rune) bool { return r == ',' || r == ' ' }) {
+		if !slices.Contains(exempt, host) {
+			exempt = append(exempt, host)
+		}
+	}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
+		e = e.With(strings.ToLower(name), proxy).With(name, proxy)
+	}
+	noProxy := strings.Join(exempt, ",")
+	return e.With("no_proxy", noProxy).With("NO_PROXY", noProxy)
+}
+
 // Home returns the user's home folder as agy finds it, or "".
 func (e Env) Home() string {
 	if runtime.GOOS == "windows" {

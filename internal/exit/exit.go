@@ -17,6 +17,19 @@ const (
 	NotFound  Code = 127
 )
 
+// Codes lists the codes.
+func Codes() []Code { return []Code{Usage, Failed, CannotRun, NotFound} }
+
+// Meaning says, for help, what one of [Codes] stands for.
+func (c Code) Meaning() string {
+	return map[Code]string{
+		Usage:     "A bad flag, config or input",
+		Failed:    "The wrapper failed, or could not enforce a restriction",
+		CannotRun: "agy cannot be run",
+		NotFound:  "agy was not found",
+	}[c]
+}
+
 type coded struct {
 	error
 	code Code

@@ -24,7 +24,9 @@ type Streams struct {
 // A Child is a running program. It does not outlive this process, even if that
 // is killed.
 type Child struct {
-	process  *os.Process
+	process *os.Process
+	// signal reaches the program, which in a sandbox is not process but its child.
+	signal   func(os.Signal) error
 	detached bool
 	stopped  atomic.Bool
 	done     chan struct{}
@@ -33,7 +35,7 @@ type Child struct {
 
 // Start starts c. Its path is not looked up in PATH.
 func Start(c Command, streams Streams) (*Child, error) {
-	if c.Writable != nil {
+	if c.Sandbox != nil {
 		return startConfined(c, streams)
 	}
 	child := &Child{detached: c.Detached, done: make(chan struct{})}
@@ -67,7 +69,7 @@ func (child *Child) live(c Command, streams Streams, started chan<- error) {
 		return cmd.Process.Pid
 	})
 	defer forget()
-	child.process = cmd.Process
+	child.process, child.signal = cmd.Process, cmd.Process.Signal
 	started <- err
 	if err != nil {
 		return
@@ -86,11 +88,14 @@ func statusOf(state *os.ProcessState) Status {
 	if state == nil {
 		return Status{Code: int(exit.Failed)}
 	}
-	status, ok := state.Sys().(syscall.WaitStatus)
-	if ok && status.Signaled() {
+	return statusOfWait(state.Sys().(syscall.WaitStatus))
+}
+
+func statusOfWait(status syscall.WaitStatus) Status {
+	if status.Signaled() {
 		return Status{Signal: status.Signal()}
 	}
-	return Status{Code: state.ExitCode()}
+	return Status{Code: status.ExitStatus()}
 }
 
 // Run runs c to its end, or kills it when ctx ends. It returns nil if c exits with 0.
@@ -133,7 +138,7 @@ func (child *Child) Wait() Status {
 // that is stuck or offline ignores SIGTERM. With no grace it kills at once.
 func (child *Child) Stop(grace time.Duration) {
 	if grace > 0 {
-		if err := child.process.Signal(syscall.SIGTERM); err == nil {
+		if err := child.signal(syscall.SIGTERM); err == nil {
 			time.AfterFunc(grace, child.kill)
 			return
 		}

@@ -4,111 +4,207 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
-	"runtime"
+	"path/filepath"
 	"slices"
-	"strconv"
+	"sync"
 	"syscall"
 
-	"github.com/landlock-lsm/go-landlock/landlock"
-	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
 	"agy-wrap/internal/exit"
 )
 
-// Landlock's rights. It denies only those that are handled, so reading stays free.
-const (
-	fileWrites   = ll.AccessFSWriteFile | ll.AccessFSTruncate
-	folderWrites = fileWrites | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
-		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
-	// No path gets the right to make a device node, which could lead to any disk.
-	handledWrites = folderWrites | ll.AccessFSMakeChar | ll.AccessFSMakeBlock
-)
+// confineSelf confines the calling thread for an exec.
+func confineSelf(box Sandbox) error {
+	if box.Namespaces {
+		return errors.New("namespaces need the wrapper to stay as its parent")
+	}
+	version, err := usableVersion(box)
+	if err != nil {
+		return err
+	}
+	return confineThread(box, version)
+}
 
-// CheckConfinement returns why this system cannot enforce [Command.Writable], or nil.
-func CheckConfinement() error { return checkLandlock(ll.LandlockGetABIVersion()) }
-
-// checkLandlock judges the kernel's answer to the question for Landlock's version.
-func checkLandlock(version int, err error) error {
-	const stopsTruncation = 3
-	switch {
-	case errors.Is(err, syscall.EOPNOTSUPP):
-		return errors.New("this kernel has Landlock switched off; add landlock to its lsm= boot parameter")
+// usableVersion returns Landlock's version, unless some part of box could not be enforced.
+func usableVersion(box Sandbox) (int, error) {
+	version, err := landlockVersion()
+	switch err := checkLandlock(version, err); {
 	case err != nil:
-		return fmt.Errorf("this kernel has no Landlock, or a container hides it (%w); use Linux 6.2 or later, built with it", err)
-	case version < stopsTruncation:
-		return fmt.Errorf("this kernel's Landlock (version %d) cannot stop a file from being truncated; use Linux 6.2 or later", version)
+		return 0, err
+	case !box.Namespaces && len(box.ReadOnly)+len(box.Hidden)+len(box.Ports) > 0:
+		return 0, errors.New("read-only paths, hidden paths and ports need namespaces")
+	case slices.Contains(box.Hidden, "/"):
+		return 0, errors.New("the root folder cannot be hidden")
+	case box.Namespaces && len(box.Sockets) > 0 && version < closesSocketPaths:
+		return 0, fmt.Errorf("this kernel's Landlock (version %d) cannot open the socket %q alone; that needs version %d", version, box.Sockets[0], closesSocketPaths)
 	}
-	return nil
+	return version, nil
 }
 
-// confineThread lets the calling thread, and whatever it execs, write only under
-// paths. The goroutine stays locked to that thread for good.
-func confineThread(paths []string) error {
-	var rules []landlock.Rule
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil {
-			return err
-		}
-		rights := landlock.AccessFSSet(fileWrites)
-		if info.IsDir() {
-			rights = folderWrites
-		}
-		rules = append(rules, landlock.PathAccess(rights, path))
-	}
-	ruleset, flags, err := landlock.Config{HandledAccessFS: handledWrites}.NewRulesetFD(rules...)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(ruleset)
-
-	runtime.LockOSThread()
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	err = ll.LandlockRestrictSelf(ruleset, flags)
-	if errors.Is(err, syscall.E2BIG) {
-		return errors.New("the kernel takes only 16 confinements inside one another")
-	}
-	return err
-}
-
-// startConfined starts this binary, which confines itself and becomes c. Spawning c
-// from a confined thread would not do: Landlock lets a process trace a thread that is
-// confined with it, and that thread shares its memory with the free ones.
+// startConfined starts this binary as a helper, which confines itself and becomes c, or with
+// namespaces stays as c's parent. Spawning c from a confined thread of the wrapper would not do:
+// Landlock lets a process trace a thread that is confined with it, and that thread shares its
+// memory with the free ones.
 func startConfined(c Command, streams Streams) (*Child, error) {
-	// Unlike the binary's path, this cannot lead to a file that an earlier agy put there.
-	const self = "/proc/self/exe"
-	if _, err := os.Stat(self); err != nil {
-		return nil, cannotConfine(err)
-	}
-	failure, childFailure, err := os.Pipe()
-	if err != nil {
-		return nil, cannotConfine(err)
-	}
-	defer failure.Close()
-
-	starter := c
-	starter.extraFiles = append(inheritedFiles(), childFailure)
-	failureFD := strconv.Itoa(2 + len(starter.extraFiles))
-	starter.Path, starter.Writable = self, nil
-	starter.Args = slices.Concat([]string{ConfineCommand, failureFD}, c.Writable, []string{"--"}, c.argv())
-	child, err := Start(starter, streams)
-	for _, file := range starter.extraFiles {
-		_ = file.Close()
-	}
+	helper, link, err := startHelper(c, streams)
 	if err != nil {
 		return nil, err
 	}
-	// The exec closes the pipe. A failure sends an exit code's byte, and a message.
-	report, _ := io.ReadAll(failure)
-	if len(report) == 0 {
-		return child, nil
+	listeners, err := awaitProgram(link, *c.Sandbox)
+	if err != nil {
+		_ = unix.Close(int(link))
+		closeAll(listeners)
+		helper.Stop(0)
+		helper.Wait()
+		return nil, err
 	}
-	child.Wait()
-	return nil, exit.Code(report[0]).Errorf("%s", report[1:])
+	if !c.Sandbox.Namespaces {
+		_ = unix.Close(int(link))
+		if streams.interactive() {
+			go followStops(helper.process.Pid)
+		}
+		return helper, nil
+	}
+	for i, port := range c.Sandbox.Ports {
+		go port.Serve(listeners[i])
+	}
+	return followInit(helper, link, listeners, streams), nil
+}
+
+func startHelper(c Command, streams Streams) (*Child, channel, error) {
+	version, err := usableVersion(*c.Sandbox)
+	if err == nil {
+		_, err = os.Stat(self)
+	}
+	if err != nil {
+		return nil, 0, cannotConfine(err)
+	}
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, 0, cannotConfine(err)
+	}
+	files := append(inheritedFiles(), os.NewFile(uintptr(ends[1]), "channel"))
+	defer closeAll(files)
+
+	o := order{box: *c.Sandbox, dir: c.Dir, argv: c.argv(), channel: 2 + len(files), landlock: version, uid: os.Geteuid(), gid: os.Getegid()}
+	for _, port := range c.Sandbox.Ports {
+		o.addresses = append(o.addresses, port.Address)
+	}
+	starter := Command{Path: self, Args: append([]string{helperCommand}, o.args()...), Env: c.Env, Detached: c.Detached, extraFiles: files}
+	if c.Sandbox.Namespaces {
+		dir, _ := filepath.Abs(c.Dir) // The helper reports one that is gone.
+		starter.namespacesFor = append([]string{dir, c.Path}, c.Sandbox.Writable...)
+	}
+	helper, err := Start(starter, streams)
+	if err == nil {
+		return helper, channel(ends[0]), nil
+	}
+	_ = unix.Close(ends[0])
+	errno, _ := errors.AsType[syscall.Errno](err)
+	refused := slices.Contains([]syscall.Errno{unix.EPERM, unix.EACCES, unix.ENOSPC, unix.EINVAL}, errno)
+	// A NUL byte in an argument gives EINVAL too.
+	if c.Sandbox.Namespaces && refused && exit.CodeOf(c.explain(err), 0) != exit.Usage {
+		err = cannotConfine(thisSystem().refusal(stepCreate, err))
+	}
+	return nil, 0, err
+}
+
+// awaitProgram prepares box's paths, waits until the helper has started the program, and returns
+// the ports' listeners.
+func awaitProgram(helper channel, box Sandbox) (listeners []net.Listener, err error) {
+	if box.Namespaces {
+		if box.Prepare != nil {
+			if err := box.Prepare(); err != nil {
+				return nil, err
+			}
+		}
+		_ = helper.send(message{kind: prepared}) // A helper that has gone has said why.
+	}
+	for {
+		switch m := helper.receive(); {
+		case m.kind == listening:
+			listener, err := listenerIn(m.rights)
+			if err != nil {
+				return listeners, cannotConfine(err)
+			}
+			listeners = append(listeners, listener)
+		case m.kind == failed:
+			return listeners, exit.Code(m.number).Errorf("%s", m.text)
+		case m.kind == running || !box.Namespaces: // Without namespaces, the exec closes the channel.
+			return listeners, nil
+		default:
+			return listeners, cannotConfine(errors.New("the sandbox was ended while it was being made"))
+		}
+	}
+}
+
+func listenerIn(rights []byte) (net.Listener, error) {
+	var fds []int
+	if messages, _ := unix.ParseSocketControlMessage(rights); len(messages) == 1 {
+		fds, _ = unix.ParseUnixRights(&messages[0])
+	}
+	if len(fds) != 1 {
+		return nil, errors.New("a port's listener did not arrive; raise the limit on open files")
+	}
+	file := os.NewFile(uintptr(fds[0]), "listener")
+	defer file.Close()
+	return net.FileListener(file)
+}
+
+// followInit returns the program as a child. To kill it is to kill first, the sandbox's first
+// process, which passes other signals on.
+func followInit(first *Child, link channel, listeners []net.Listener, streams Streams) *Child {
+	var open sync.Mutex // keeps link from being used once it is closed
+	child := &Child{process: first.process, detached: first.detached, done: make(chan struct{})}
+	interactive := streams.interactive()
+	child.signal = func(sig os.Signal) error {
+		open.Lock()
+		defer open.Unlock()
+		return link.send(message{kind: signalled, number: int(sig.(syscall.Signal))})
+	}
+	go func() {
+		m := link.receive()
+		for ; m.kind == suspended; m = link.receive() {
+			if interactive {
+				suspendWith(childrenOf(first.process.Pid, parents())...)
+			}
+		}
+		// The first process says "ended", or ends, only when all others have. The kernel then takes
+		// a while over the namespaces, which only a stream that is being copied has to wait for.
+		if m.kind != ended || !streams.areFiles() {
+			child.status = first.Wait()
+		}
+		if m.kind == ended {
+			child.status = statusOfWait(syscall.WaitStatus(m.number))
+		}
+		unreaped.Go(func() { first.Wait() })
+		closeAll(listeners)
+		open.Lock()
+		_ = unix.Close(int(link))
+		link = -1
+		open.Unlock()
+		close(child.done)
+	}()
+	return child
+}
+
+func (s Streams) interactive() bool { return isTerminal(s.In) && isTerminal(s.Out) }
+
+// areFiles reports whether a child gets all the streams as they are.
+func (s Streams) areFiles() bool {
+	return !slices.ContainsFunc([]any{s.In, s.Out, s.Err}, func(stream any) bool {
+		_, isFile := stream.(*os.File)
+		return stream != nil && !isFile
+	})
+}
+
+func closeAll[T io.Closer](all []T) {
+	for _, one := range all {
+		_ = one.Close()
+	}
 }
 
 // inheritedFiles returns copies of the descriptors from 3 on that a child inherits, up
@@ -125,27 +221,4 @@ func inheritedFiles() (files []*os.File) {
 		}
 		files = append(files, os.NewFile(uintptr(duplicate), "inherited"))
 	}
-}
-
-// BecomeConfined is the child's side of a confined [Start]. args are what follows
-// [ConfineCommand]: FD PATH... -- PROGRAM ARG... It returns only after a failure, with
-// the exit code.
-func BecomeConfined(args []string) int {
-	end := slices.Index(args, "--")
-	if end < 1 || end == len(args)-1 {
-		return int(exit.Usage)
-	}
-	failureFD, err := strconv.Atoi(args[0])
-	if err != nil {
-		return int(exit.Usage)
-	}
-	syscall.CloseOnExec(failureFD)
-	// The parent-death signal belongs to a thread, and only the one that execs survives.
-	runtime.LockOSThread()
-	_ = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(syscall.SIGKILL), 0, 0, 0) // It fails only for an unknown signal.
-
-	err = Exec(Command{Path: args[end+1], Args: args[end+2:], Env: os.Environ(), Writable: args[1:end]})
-	code := exit.CodeOf(err, exit.Failed)
-	_, _ = syscall.Write(failureFD, append([]byte{byte(code)}, err.Error()...))
-	return int(code)
 }

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/safefile"
 )
 
 // A Command is a program to run, with its whole environment.
@@ -26,33 +29,27 @@ type Command struct {
 	// Detached keeps a child away from the terminal, in a session of its own.
 	// Whatever it leaves running in that session is killed when it ends.
 	Detached bool
-	// Writable, unless nil, lists the only files and folders that the kernel lets
-	// the program, and all that it starts, write. The paths are absolute.
-	Writable []string
+	// Sandbox, unless nil, confines the program.
+	Sandbox *Sandbox
 
 	// extraFiles are a child's descriptors from 3 on.
 	extraFiles []*os.File
+	// namespacesFor, unless nil, starts the first process of a sandbox for work at these paths.
+	namespacesFor []string
 	// line is, on Windows, the whole command line, which stands in place of Args.
 	line string //nolint:unused // See above.
 }
 
-// ConfineCommand is the argument with which a confined [Start] runs this binary, which
-// must then call [BecomeConfined].
-const ConfineCommand = "__confine"
+const cannotConfinePrefix = "cannot confine agy: "
 
-func cannotConfine(why error) error { return exit.Failed.Errorf("cannot confine agy: %w", why) }
+func cannotConfine(why error) error { return exit.Failed.Errorf(cannotConfinePrefix+"%w", why) }
 
 func (c Command) argv() []string { return append([]string{c.Path}, c.Args...) }
 
 // whenNotBusy calls start until agy's updater no longer has the binary open for
 // writing, for a second at most.
 func whenNotBusy(start func() error) error {
-	err := start()
-	for tries := 0; errors.Is(err, syscall.ETXTBSY) && tries < 20; tries++ {
-		time.Sleep(50 * time.Millisecond)
-		err = start()
-	}
-	return err
+	return safefile.Retry(time.Second, func(err error) bool { return errors.Is(err, syscall.ETXTBSY) }, start)
 }
 
 // explain turns a failure to start agy into an error that names the fix.
@@ -101,13 +98,38 @@ func (s Status) String() string {
 	return fmt.Sprintf("exit status %d", s.Code)
 }
 
+// unreaped counts the first processes of sandboxes whose programs have ended. They must not be
+// left to a container's first process, which may never reap them.
+var unreaped sync.WaitGroup
+
 // Mirror ends this process the way the child ended. It returns the code to
 // exit with, unless it dies of the child's signal: only real death by SIGINT
 // ends a shell's loop.
 func (s Status) Mirror() int {
+	unreaped.Wait()
 	if s.Signal == 0 {
 		return s.Code
 	}
 	raise(s.Signal)
 	return 128 + int(s.Signal)
+}
+
+// ArgumentRoom returns how many bytes one more argument may safely have.
+func (c Command) ArgumentRoom() int {
+	const slack = 2048 // for flags that are added later
+	if runtime.GOOS == "linux" {
+		return 128<<10 - len("--prompt=") - 1
+	}
+	used := slack + len(c.Path)
+	for _, arg := range c.Args {
+		used += len(arg) + 9 + strings.Count(arg, `"`) + strings.Count(arg, `\`) // Windows may escape these.
+	}
+	if runtime.GOOS == "windows" {
+		// The whole line has 32,767 characters, and quoting can double one.
+		return (32767 - used) / 2
+	}
+	for _, entry := range c.Env {
+		used += len(entry) + 9
+	}
+	return 256<<10 - used
 }

@@ -6,15 +6,17 @@ import (
 	"os/exec"
 	"strconv"
 	"syscall"
+
+	"agy-wrap/internal/launch/watcher"
 )
 
 func pinThread() {}
 
-func confineThread([]string) error { return CheckConfinement() }
+func confineSelf(Sandbox) error { return CheckConfinement() }
 
 func spawn(cmd *exec.Cmd, c Command) (release func(spare bool), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: c.Detached}
-	unwatch, err := spawnWatched(cmd)
+	unwatch, err := watcher.Start(cmd)
 	return func(bool) { unwatch() }, err
 }
 

@@ -15,6 +15,9 @@ func pinThread() { runtime.LockOSThread() }
 
 func spawn(cmd *exec.Cmd, c Command) (release func(spare bool), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setsid: c.Detached}
+	if c.namespacesFor != nil {
+		addNamespaces(cmd.SysProcAttr, c.namespacesFor)
+	}
 	return func(bool) {}, cmd.Start()
 }
 
@@ -23,9 +26,13 @@ func spawn(cmd *exec.Cmd, c Command) (release func(spare bool), err error) {
 func raise(sig syscall.Signal) {
 	noCore()
 	runtime.LockOSThread()
+	restoreDefault(sig)
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)
+	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
+}
+
+func restoreDefault(sig syscall.Signal) {
 	var defaultAction [4]uint64 // A zeroed struct sigaction means SIG_DFL.
 	const sigsetBytes = 8
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(sig), uintptr(unsafe.Pointer(&defaultAction)), 0, sigsetBytes, 0, 0)
-	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)
-	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), sig)
 }

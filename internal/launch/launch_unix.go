@@ -18,8 +18,8 @@ const CanExec = true
 
 // Exec becomes c. It returns only if that fails.
 func Exec(c Command) error {
-	if c.Writable != nil {
-		if err := confineThread(c.Writable); err != nil {
+	if c.Sandbox != nil {
+		if err := confineSelf(*c.Sandbox); err != nil {
 			return cannotConfine(err)
 		}
 	}
@@ -28,6 +28,9 @@ func Exec(c Command) error {
 			return exit.Failed.Wrap(err)
 		}
 	}
+	// Go's runtime has put the null device in place of a closed standard stream, and has
+	// unblocked HUP, INT, QUIT, TERM, CHLD, URG and PROF. Of the signals that the caller
+	// ignored, only HUP, INT, CONT, TSTP, TTIN and TTOU stay so.
 	return c.explain(whenNotBusy(func() error { return syscall.Exec(c.Path, c.argv(), c.Env) }))
 }
 
@@ -84,9 +87,10 @@ func asksToStop(sig syscall.Signal) bool { return sig != syscall.SIGUSR1 && sig 
 // childHas reports whether sig came from the keyboard, which signals the whole
 // foreground group. Go hides the sender, so being in that group is the sign.
 func childHas(sig syscall.Signal) bool {
-	if sig != syscall.SIGINT && sig != syscall.SIGQUIT {
-		return false
-	}
+	return (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && inForeground()
+}
+
+func inForeground() bool {
 	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false

@@ -11,6 +11,8 @@ import (
 // A Supervisor passes this process's signals on to its child of the moment.
 // The child stays in the caller's process group, which leaves job control to
 // the kernel and keeps the child within reach of a signal to the group.
+// Such a signal can reach the child twice, and a STOP for this process alone
+// does not stop the child.
 // The zero Supervisor catches no signals.
 type Supervisor struct {
 	mu          sync.Mutex
@@ -52,7 +54,7 @@ func (s *Supervisor) pass(sig syscall.Signal) {
 	if s.child == nil {
 		s.limitWindDown()
 	} else if !childHas(sig) {
-		_ = s.child.process.Signal(sig)
+		_ = s.child.signal(sig)
 	}
 }
 
@@ -86,7 +88,7 @@ func (s *Supervisor) Start(c Command, streams Streams) (*Child, error) {
 	}
 	s.child = child
 	if s.signal != 0 {
-		_ = child.process.Signal(s.signal) // It came too early for the child to get it.
+		_ = child.signal(s.signal) // It came too early for the child to get it.
 	}
 	go s.forgetWhenDone(child)
 	return child, nil

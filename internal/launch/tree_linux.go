@@ -23,10 +23,19 @@ func processes() (pids []int) {
 }
 
 // parentOf returns 0 for a process that is gone.
-func parentOf(pid int) (parent int) {
+func parentOf(pid int) int {
+	_, parent := stateAndParent(pid)
+	return parent
+}
+
+func isStopped(pid int) bool {
+	state, _ := stateAndParent(pid)
+	return state == "T"
+}
+
+func stateAndParent(pid int) (state string, parent int) {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The state and the parent follow the name, which may hold any character.
-	var state string
 	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
-	return parent
+	return state, parent
 }

@@ -7,91 +7,77 @@ import (
 	"os"
 	"time"
 
+	"agy-wrap/internal/effect"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/mcpbridge"
 )
 
 // installRelay adds the relay's entry, or replaces a path that is gone.
-type installRelay struct {
-	file  mcpbridge.File
-	entry mcpbridge.Entry
-	self  string
-}
-
-func (e installRelay) Describe() note.Change {
-	if e.entry.Installed {
-		return note.Change{What: "point the relay in " + e.file.Path + " at " + e.self, Why: e.entry.Command + " is gone"}
+func installRelay(req Request, file mcpbridge.File, entry mcpbridge.Entry) effect.Effect {
+	what, why := "add the relay to "+file.Path, "agy starts only the servers that are named there"
+	if entry.Installed {
+		what, why = "point the relay in "+file.Path+" at "+req.Self, entry.Command+" is gone"
 	}
-	return note.Change{What: "add the relay to " + e.file.Path, Why: "agy starts only the servers that are named there"}
-}
-
-func (e installRelay) Apply(_ context.Context, run *effect.Run) error {
-	if _, err := e.file.Install(e.self); err != nil {
-		run.Warnf(withoutServers, err)
-	}
-	return nil
-}
-
-// lendServers puts servers in agy's config until the run ends.
-type lendServers struct {
-	file    mcpbridge.File
-	servers []mcpbridge.Server
-	// nested says that the run was started inside a direct one, for which it would
-	// wait for ever.
-	nested bool
-}
-
-func (e lendServers) Describe() note.Change {
-	return note.Change{What: "put " + names(e.servers) + " in " + e.file.Path + " for this run", Why: "mcp-mode is direct"}
-}
-
-func (e lendServers) Apply(ctx context.Context, run *effect.Run) error {
-	loan, err := e.lend(ctx, run)
-	if errors.Is(err, mcpbridge.ErrBusy) {
-		return errBusy(err)
-	}
-	if err != nil {
-		run.Warnf(withoutServers, err)
-		run.Env = run.Env.Without(relayenv.Variable)
-		return nil
-	}
-	for _, skipped := range loan.Skipped {
-		run.Warnf("%v", skipped)
-	}
-	run.OnEnd(func() {
-		if err := loan.Return(); err != nil {
-			run.Warnf("this run's MCP servers stay in agy's config until a later run can remove them: %v", err)
+	return effect.New(what, why, func(_ context.Context, run *effect.Run) error {
+		if _, err := file.Install(req.Self); err != nil {
+			return req.without(err, run.Warnf)
 		}
+		return nil
 	})
-	return nil
 }
 
-func (e lendServers) lend(ctx context.Context, run *effect.Run) (loan *mcpbridge.Loan, err error) {
-	try := func(wait time.Duration) (err error) {
-		loan, err = e.file.Lend(e.servers, wait)
-		return err
-	}
-	if !e.nested {
-		err = directRunWait().For(ctx, run.Warn, try)
-		return loan, err
-	}
-	err = try(0)
-	if errors.Is(err, mcpbridge.ErrBusy) {
-		err = fmt.Errorf("%w, and this run was started inside it", err)
-	}
-	return loan, err
+// lendServers puts servers in agy's config until the run ends. nested says that the run was
+// started inside a direct one, for which it would wait for ever.
+func lendServers(req Request, file mcpbridge.File, servers []mcpbridge.Server, nested bool) effect.Effect {
+	lending := effect.New("put "+names(servers)+" in "+file.Path+" for this run", "mcp-mode is direct", func(ctx context.Context, run *effect.Run) (err error) {
+		var loan *mcpbridge.Loan
+		lend := func(wait time.Duration) (err error) {
+			loan, err = file.Lend(servers, wait)
+			return err
+		}
+		if !nested {
+			err = directRunWait().For(ctx, run.Warn, lend)
+		} else if err = lend(0); errors.Is(err, mcpbridge.ErrBusy) {
+			err = fmt.Errorf("%w, and this run was started inside it", err)
+		}
+		if errors.Is(err, mcpbridge.ErrBusy) {
+			return errBusy(err)
+		}
+		if err != nil {
+			run.Env = run.Env.Without(relayenv.Variable)
+			return req.without(err, run.Warnf)
+		}
+		run.OnEnd(func() {
+			if err := loan.Return(); err != nil {
+				run.Warnf("this run's MCP servers stay in agy's config until a later run can remove them: %v", err)
+			}
+		})
+		for _, skipped := range loan.Skipped {
+			if req.required() {
+				return req.unmet(skipped)
+			}
+			run.Warnf("%v", skipped)
+		}
+		return nil
+	})
+	return effect.Waiting(forDirectRun, lending)
 }
+
+const forDirectRun = "for another run in direct mode to end"
 
 // WaitForDirectRun keeps agy from starting while another run's servers and tokens
 // are in its config. It must come straight before each start of agy.
-type WaitForDirectRun struct{ File mcpbridge.File }
+func WaitForDirectRun(file mcpbridge.File) effect.Effect {
+	return effect.Waiting(forDirectRun, admission{file})
+}
+
+type admission struct{ File mcpbridge.File }
 
 // Describe implements [effect.Effect].
-func (e WaitForDirectRun) Describe() note.Change {
+func (e admission) Describe() note.Change {
 	if _, err := os.Lstat(safefile.Sibling(e.File.Path, "starts")); err != nil {
 		return note.Change{}
 	}
@@ -99,7 +85,7 @@ func (e WaitForDirectRun) Describe() note.Change {
 }
 
 // Apply implements [effect.Effect].
-func (e WaitForDirectRun) Apply(ctx context.Context, run *effect.Run) error {
+func (e admission) Apply(ctx context.Context, run *effect.Run) error {
 	// The direct run itself need not wait. One inside it would wait for ever, and
 	// can read the tokens anyway.
 	if Inherited(run.Env).Relay.Lent == e.File.Path {
@@ -117,7 +103,7 @@ func (e WaitForDirectRun) Apply(ctx context.Context, run *effect.Run) error {
 
 // directRunWait lasts as long as a host lets a turn take.
 func directRunWait() effect.Wait {
-	return effect.Wait{Busy: mcpbridge.ErrBusy, Notice: "waiting for another run in direct mode to end", Quiet: 5 * time.Second, Long: 30 * time.Minute}
+	return effect.Wait{Busy: mcpbridge.ErrBusy, Notice: "waiting " + forDirectRun, Quiet: 5 * time.Second, Long: 30 * time.Minute}
 }
 
 // errBusy ends a run that could only go on with another run's tokens.

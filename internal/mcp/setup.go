@@ -3,29 +3,31 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
+	"agy-wrap/internal/effect"
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
+	"agy-wrap/internal/leftover"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/mcp/starts"
-	"agy-wrap/internal/mcp/wire"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/settings"
 	"agy-wrap/mcpbridge"
 )
 
-// A Host is what the configs of mcp-config offer.
-type Host struct {
+// An Offer is the servers in the configs of mcp-config.
+type Offer struct {
 	*mcpbridge.Config
 	// Sources are those configs in a form that the relay can read again.
 	Sources []string
@@ -33,32 +35,32 @@ type Host struct {
 
 // HostReader returns a function that reads the configs at its first call. They
 // may be pipes.
-func HostReader(s *settings.Settings, env environ.Env) func() (Host, error) {
-	return sync.OnceValues(func() (Host, error) {
-		host, err := readHost(s.MCPConfig, env)
+func HostReader(s *settings.Settings, env environ.Env) func() (Offer, error) {
+	return sync.OnceValues(func() (Offer, error) {
+		host, err := readHost(settings.MCPConfig.In(s), env)
 		if err != nil {
-			return Host{}, fmt.Errorf("MCP config (%s): %w", s.Origin("mcp-config").Where(), err)
+			return Offer{}, fmt.Errorf("MCP config (%s): %w", settings.MCPConfig.Origin(s).Where(), err)
 		}
 		return host, nil
 	})
 }
 
-func readHost(given []string, env environ.Env) (Host, error) {
+func readHost(given []string, env environ.Env) (Offer, error) {
 	var sources []string
 	for _, source := range given {
 		lasting, err := jsonc.Lasting(source)
 		if err != nil {
-			return Host{}, err
+			return Offer{}, err
 		}
 		sources = append(sources, lasting)
 	}
 	loaded, err := mcpbridge.Load(env, sources...)
-	return Host{loaded, sources}, err
+	return Offer{loaded, sources}, err
 }
 
 // Values returns the NAME=value entries of env that the configs refer to.
-func (h Host) Values(env environ.Env) (entries []string) {
-	for _, name := range h.Variables {
+func (o Offer) Values(env environ.Env) (entries []string) {
+	for _, name := range o.Variables {
 		entries = append(entries, name+"="+env.Get(name))
 	}
 	return entries
@@ -71,9 +73,50 @@ type Request struct {
 	CallerEnv environ.Env
 	Home      agy.Home
 	Self, Dir string
-	Host      func() (Host, error)
+	Host      func() (Offer, error)
 	// Config has the settings that agy will get, whose rules bind the relay too.
 	Config *config.Reader
+	// AgyDir is where agy starts, or "" for Dir.
+	// Sandbox is nil unless agy is confined.
+	AgyDir  string
+	Sandbox *launch.Sandbox
+}
+
+// required reports whether the user named the servers, so that the run fails without
+// them. Those in a host's own file are a convenience: a chat must go on.
+func (req Request) required() bool {
+	return settings.MCPConfig.Origin(req.Settings).Name != settings.HostMCPVariable
+}
+
+// rules returns those of the settings that read gives, of agy's other files, and of the
+// host's tools.exclude, whose entries may name a tool of a server, as TOOL or SERVER__TOOL.
+func (req Request) rules(read func() (config.Settings, error), host Offer) (config.Rules, error) {
+	own, err := read()
+	shared, sharedErr := req.Config.Shared()
+	if err := cmp.Or(err, sharedErr); err != nil {
+		return config.Rules{}, fmt.Errorf("agy's permission rules cannot be read: %w", err)
+	}
+	rules := own.With(shared)
+	for _, entry := range host.ExcludedTools {
+		for _, server := range host.Servers {
+			rules.Deny = append(rules.Deny, "mcp("+server.Name+"/"+strings.TrimPrefix(entry, server.Name+"__")+")")
+		}
+	}
+	return rules, nil
+}
+
+// unmet returns the error that ends a run which requires its servers.
+func (req Request) unmet(why error) error {
+	return exit.Failed.Errorf("%s: %w", settings.MCPConfig.Named(req.Settings), why)
+}
+
+// without deals with trouble that costs the run servers: as an error, or else a warning.
+func (req Request) without(why error, warnf func(string, ...any)) error {
+	if req.required() {
+		return req.unmet(why)
+	}
+	warnf("running without this run's MCP servers: %v", why)
+	return nil
 }
 
 // A Setup is how agy gets a run's servers.
@@ -81,15 +124,16 @@ type Setup struct {
 	// Relay is what agy's environment must tell the relay, and wrappers inside the run.
 	Relay   relayenv.Run
 	Effects []effect.Effect
-	// Lends says that servers stand in agy's config until the run ends.
-	Lends bool
+	// Supervise is why the wrapper must outlive agy, or "".
+	Supervise string
 }
 
 // Inherited returns the setup of a run without servers. Of an outer run's setup
 // it keeps only the hold on agy's config, if that run is still there.
 func Inherited(env environ.Env) Setup {
 	outer, _ := relayenv.Decode(env.Get(relayenv.Variable))
-	if !starts.Alive(outer.Lender) {
+	// A sandbox does not see the process of the run around it, and ends with that run.
+	if outer.Lender == 0 || (!leftover.Alive(outer.Lender) && !launch.InSandbox()) {
 		return Setup{}
 	}
 	return Setup{Relay: outer.Loan()}
@@ -104,34 +148,51 @@ func (s Setup) Env(env environ.Env) (environ.Env, error) {
 	return env.With(relayenv.Variable, value), err
 }
 
-// Plan returns the setup for the servers of mcp-config. Only a config that the
-// caller named and that cannot be read is an error; other trouble costs the run
-// its servers.
+// Plan returns the setup for the servers of mcp-config.
 func Plan(req Request, notes *note.List) (Setup, error) {
 	none := Inherited(req.CallerEnv)
 	s := req.Settings
-	if s.MCPMode == "off" || len(s.MCPConfig) == 0 {
+	if settings.MCPMode.In(s) == "off" || len(settings.MCPConfig.In(s)) == 0 {
 		return none, nil
 	}
 	host, err := req.Host()
-	if err != nil && s.Origin("mcp-config").Name != settings.HostMCPVariable {
+	if req.required() && err != nil {
 		return none, err
+	}
+	if req.required() && len(host.Skipped) > 0 {
+		return none, fmt.Errorf("%s: %w", settings.MCPConfig.Named(s), host.Skipped[0])
 	}
 	setup := none
 	if err == nil {
 		setup, err = offer(req, host, none, notes)
 	}
 	if err != nil {
-		notes.Warnf(withoutServers, err)
+		err = req.without(err, notes.Warnf)
 	}
+	return setup, err
+}
+
+// PlanCapped returns the setup of a run whose tool cap reaches one server, through a relay of its own.
+func PlanCapped(req Request) (Setup, error) {
+	setup := Inherited(req.CallerEnv)
+	host, err := req.Host()
+	if err != nil {
+		return setup, err
+	}
+	servers := host.Servers
+	if server, ok := host.Server(mcpbridge.HostServer); ok {
+		servers = []mcpbridge.Server{server}
+	}
+	if req.required() {
+		setup.Effects = []effect.Effect{checkServers(req, host, servers, false)}
+	}
+	setup.Effects = append(setup.Effects, hearRelay(relayenv.CapVariable, servers, req))
 	return setup, nil
 }
 
-const withoutServers = "running without this run's MCP servers: %v"
-
 // offer adds the host's servers to setup. Beside an error it returns a setup that
 // is safe to run with.
-func offer(req Request, host Host, setup Setup, notes *note.List) (Setup, error) {
+func offer(req Request, host Offer, setup Setup, notes *note.List) (Setup, error) {
 	for _, skipped := range host.Skipped {
 		notes.Warnf("%v", skipped)
 	}
@@ -142,7 +203,7 @@ func offer(req Request, host Host, setup Setup, notes *note.List) (Setup, error)
 	if file.Path == "" {
 		return setup, errors.New("there is no home folder to find agy's config in; set HOME")
 	}
-	if req.Settings.MCPMode == "direct" {
+	if settings.MCPMode.In(req.Settings) == "direct" {
 		return offerDirectly(req, host, file, setup, notes)
 	}
 	for _, server := range host.Servers {
@@ -150,22 +211,27 @@ func offer(req Request, host Host, setup Setup, notes *note.List) (Setup, error)
 			notes.Warnf("%v", err)
 		}
 	}
-	given, err := req.Config.Given()
+	given, err := req.rules(req.Config.Given, host)
 	if err != nil {
-		return setup, fmt.Errorf("agy's permission rules cannot be read: %w", err)
+		return setup, err
 	}
 	setup.Relay.Settings, setup.Relay.Deny, setup.Relay.Ask = req.Home.Settings(), given.Deny, given.Ask
 	setup.Relay.Configs, setup.Relay.Dir = host.Sources, req.Dir
-	if req.Settings.Env != "inherit" {
+	if settings.Env.In(req.Settings) != "inherit" || req.Sandbox != nil {
 		setup.Relay.Variables = host.Values(req.CallerEnv)
 	}
 	notes.Change("set "+relayenv.Variable, "the relay is to forward to "+names(host.Servers))
-	setup.Effects, err = EnsureRelay(file, req.Self)
+	if req.required() {
+		setup.Relay.Required, setup.Supervise = true, "the run fails if an MCP server does not start"
+		setup.Effects = []effect.Effect{checkServers(req, host, host.Servers, false)}
+	}
+	install, err := ensureRelay(req, file)
+	setup.Effects = slices.Concat(setup.Effects, install, []effect.Effect{hearRelay(relayenv.Variable, host.Servers, req)})
 	return setup, err
 }
 
-// EnsureRelay returns the effects that leave file with a relay that can be run.
-func EnsureRelay(file mcpbridge.File, self string) ([]effect.Effect, error) {
+// ensureRelay returns the effects that leave file with a relay that can be run.
+func ensureRelay(req Request, file mcpbridge.File) ([]effect.Effect, error) {
 	entry, err := file.Entry()
 	switch {
 	case err != nil:
@@ -175,20 +241,20 @@ func EnsureRelay(file mcpbridge.File, self string) ([]effect.Effect, error) {
 	case entry.Runnable:
 		return nil, nil
 	}
-	return []effect.Effect{installRelay{file, entry, self}}, nil
+	return []effect.Effect{installRelay(req, file, entry)}, nil
 }
 
-func offerDirectly(req Request, host Host, file mcpbridge.File, inherited Setup, notes *note.List) (Setup, error) {
-	effective, err := req.Config.Effective()
+func offerDirectly(req Request, host Offer, file mcpbridge.File, inherited Setup, notes *note.List) (Setup, error) {
+	rules, err := req.rules(req.Config.Effective, host)
 	if err != nil {
-		return inherited, fmt.Errorf("agy's permission rules cannot be read: %w", err)
+		return inherited, err
 	}
 	loan := relayenv.Run{Lent: file.Path, Lender: os.Getpid()}
-	inside, _ := loan.Encode() // One path is far below the limit.
+	inside := loan.Query()
 	servers := make([]mcpbridge.Server, len(host.Servers))
 	for i, server := range host.Servers {
-		servers[i] = mcpbridge.Rules(effective.Rules).Restrict(server)
-		if err := missingCommand(req, server); err != nil {
+		servers[i] = mcpbridge.Rules(rules).Restrict(server)
+		if err := missingCommand(req.CallerEnv, req.Dir, server); err != nil && !req.required() {
 			notes.Warnf("MCP server %q is likely to fail: %v", server.Name, err)
 		}
 		// A server may run the wrapper, under an agy that hands it no environment.
@@ -197,17 +263,13 @@ func offerDirectly(req Request, host Host, file mcpbridge.File, inherited Setup,
 			maps.Copy(servers[i].Env, server.Env)
 		}
 	}
-	lending := lendServers{file: file, servers: servers, nested: inherited.Relay.Lent == file.Path}
-	return Setup{Relay: loan, Effects: []effect.Effect{lending}, Lends: true}, nil
-}
-
-// missingCommand is all that can be known of a server's failure when agy itself connects.
-func missingCommand(req Request, server mcpbridge.Server) error {
-	if server.URL != "" {
-		return nil
+	setup := Setup{Relay: loan, Supervise: "the servers must leave agy's config when agy ends"}
+	nested := inherited.Relay.Lent == file.Path
+	if req.required() && !nested {
+		setup.Effects = []effect.Effect{checkServers(req, host, host.Servers, true)}
 	}
-	_, err := wire.ServerCommand(launch.Command{Path: server.Command, Env: req.CallerEnv, Dir: req.Dir}, server.Env, server.Cwd)
-	return err
+	setup.Effects = append(setup.Effects, lendServers(req, file, servers, nested))
+	return setup, nil
 }
 
 // Unrelayed returns an error that names the keys of server that have no effect in relay mode.
@@ -219,10 +281,12 @@ func Unrelayed(server mcpbridge.Server) error {
 	return fmt.Errorf("the relay cannot use %s of the MCP server %q; use --mcp-mode direct, which passes that to agy", strings.Join(keys, ", "), server.Name)
 }
 
-func names(servers []mcpbridge.Server) string {
-	all := make([]string, len(servers))
-	for i, server := range servers {
-		all[i] = server.Name
+// Names returns the names of servers.
+func Names(servers []mcpbridge.Server) (all []string) {
+	for _, server := range servers {
+		all = append(all, server.Name)
 	}
-	return strings.Join(all, ", ")
+	return all
 }
+
+func names(servers []mcpbridge.Server) string { return strings.Join(Names(servers), ", ") }

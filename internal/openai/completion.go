@@ -118,7 +118,7 @@ func (c *Completion) add(text string, calls []Call) {
 }
 
 // Finish ends a turn that used the given tokens, and whose reply has passed
-// [CheckCalls]. Should its pieces differ from that reply and hold a call that
+// [Demands.Check]. Should its pieces differ from that reply and hold a call that
 // cannot be used, it fails the completion.
 func (c *Completion) Finish(tokens agy.Usage) {
 	text, calls, err := c.splitter.Close()
@@ -149,7 +149,8 @@ func (c *Completion) Finish(tokens agy.Usage) {
 	}
 }
 
-// Fail ends a turn with an error object. code is the wrapper's verdict.
+// Fail ends a turn with an error object. code is the wrapper's verdict. In a stream the object
+// is a chunk too, since some readers take every line for one and would lose the message.
 func (c *Completion) Fail(code, message string) {
 	var failure struct {
 		Error struct {
@@ -158,10 +159,14 @@ func (c *Completion) Fail(code, message string) {
 			Param   *string `json:"param"`
 			Code    string  `json:"code"`
 		} `json:"error"`
+		*completion
 		Conversation string `json:"conversation_id,omitempty"`
 	}
 	failure.Error.Message, failure.Error.Type, failure.Error.Code = message, "agy_error", code
 	failure.Conversation = c.Conversation
+	if c.Stream {
+		failure.completion = new(c.object([]choice{{Delta: &delta{Role: Assistant}, Finish: new("error")}}, nil))
+	}
 	c.write(failure)
 }
 
@@ -172,7 +177,9 @@ func (c *Completion) chunk(d delta, reason *string, u *usage) {
 	c.print([]choice{{Delta: &d, Finish: reason}}, u)
 }
 
-func (c *Completion) print(choices []choice, u *usage) {
+func (c *Completion) print(choices []choice, u *usage) { c.write(c.object(choices, u)) }
+
+func (c *Completion) object(choices []choice, u *usage) completion {
 	if c.id == "" {
 		c.id = "chatcmpl-" + rand.Text()
 	}
@@ -180,7 +187,7 @@ func (c *Completion) print(choices []choice, u *usage) {
 	if c.Stream {
 		object += ".chunk"
 	}
-	c.write(completion{c.id, object, c.Created, c.Model, choices, u, c.Conversation})
+	return completion{c.id, object, c.Created, c.Model, choices, u, c.Conversation}
 }
 
 func (c *Completion) write(v any) {

@@ -9,13 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/catalog"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/strip"
 )
 
 const (
-	// catchUpChars is the budget for the turns that a conversation missed.
-	catchUpChars = 8000
+	// unplacedChars bounds the history for a resumed conversation that has no turn in
+	// common with the transcript. It may hold all of it already, in other words.
+	unplacedChars = 8000
 	// restateChars bounds the repeat of a request that the model already has.
 	restateChars = 4000
 	// carriedMessages is more than any host's history lines reach back.
@@ -33,16 +35,18 @@ type Draft struct {
 	tag     string
 	tools   []Tool
 	resumed bool
-	history []Message
-	results []Message
-	// whole is how many of the last tool results in history stay long.
+	// unplaced says that history is a guess at what a resumed conversation lacks.
+	unplaced bool
+	history  []Message
+	results  []Message
+	// whole is how many of the last tool results in history stay long if it is pruned.
 	whole int
 	rules []string
 }
 
 // Continues reports whether the request goes on from the conversation whose
 // steps past yields.
-func (r *Request) Continues(past iter.Seq[Step]) bool {
+func (r *ChatRequest) Continues(past iter.Seq[catalog.Item]) bool {
 	_, ok := locate(r.Messages, past)
 	return ok
 }
@@ -50,8 +54,8 @@ func (r *Request) Continues(past iter.Seq[Step]) bool {
 // Compose returns the draft for a request that ends with what is to be
 // answered. past yields the conversation's steps newest first, across
 // compactions, and is nil for a new conversation. Unless the request
-// [Request.Continues] that conversation, the draft is for a new one.
-func (r *Request) Compose(past iter.Seq[Step]) (*Draft, error) {
+// [ChatRequest.Continues] that conversation, the draft is for a new one.
+func (r *ChatRequest) Compose(past iter.Seq[catalog.Item]) (*Draft, error) {
 	if len(r.Messages) == 0 {
 		return nil, errors.New("it has no user message; add one, or give the prompt with -p")
 	}
@@ -73,7 +77,7 @@ func (r *Request) Compose(past iter.Seq[Step]) (*Draft, error) {
 	}
 	d.mark = m.String()
 
-	news := max(at.seen, afterLastReply(r.Messages))
+	news := max(at.seen, afterLast(Assistant, r.Messages))
 	d.history = slices.Clone(r.Messages[at.seen:news])
 	var texts []string
 	for _, m := range r.Messages[news:] {
@@ -85,10 +89,7 @@ func (r *Request) Compose(past iter.Seq[Step]) (*Draft, error) {
 		}
 	}
 	d.whole = longResults - len(d.results)
-	request := len(r.Messages) - 1
-	for request >= 0 && r.Messages[request].Role != User {
-		request--
-	}
+	request := afterLast(User, r.Messages) - 1
 	if d.resumed {
 		// Only results that the request in hand led to are worth the budget.
 		d.whole = min(d.whole, countResults(r.Messages[min(max(request, at.seen), news):news]))
@@ -122,12 +123,21 @@ const noCalls = "Call no tool in this reply, neither the application's nor your 
 // CatchUp returns the draft for a prompt that comes after the request's
 // messages. The prompt is the draft's message, and the conversation is kept
 // whatever the transcript says.
-func (r *Request) CatchUp(prompt string, past iter.Seq[Step]) *Draft {
+func (r *ChatRequest) CatchUp(prompt string, past iter.Seq[catalog.Item]) *Draft {
 	seen, resumed := lastAnswered(r.Messages, past)
 	d := &Draft{Message: prompt, tools: r.Tools, resumed: resumed, rules: r.rules, history: uncarried(r.Messages[seen:], prompt)}
-	d.tag = digest(d.history)[:8]
+	d.tag, d.unplaced = digest(d.history)[:8], resumed && seen == 0
+	// Results that nobody has answered yet are no history.
+	answered := len(d.history)
+	for answered > 0 && d.history[answered-1].Role == ToolResult {
+		answered--
+	}
+	d.history, d.results = d.history[:answered], d.history[answered:]
+	for _, m := range d.results {
+		d.Images = append(d.Images, m.Images...)
+	}
 	if !resumed {
-		d.whole = longResults
+		d.whole = longResults - len(d.results)
 	}
 	if r.HostTools && len(r.Tools) == 0 {
 		d.rules = append([]string{noCalls}, d.rules...)
@@ -180,36 +190,33 @@ func fitsLine(message, prompt string) bool {
 }
 
 // Blocks returns what goes before the message, in at most room bytes if that
-// can be done. The history gives way first, oldest first, then the length of
-// new tool results, then the tools' descriptions. It also returns how many
-// messages of the history were left out.
+// can be done. Only the history gives way, oldest first. It also returns how many
+// of its messages were left out.
 func (d *Draft) Blocks(room int) (blocks []frame.Block, omitted int) {
-	limit, brief := resultChars, false
 	build := func(history string) []frame.Block {
 		var blocks []frame.Block
 		if len(d.tools) > 0 {
-			blocks = append(blocks, frame.Block{Kind: ToolsBlock, Body: describe(d.tools, brief)})
+			blocks = append(blocks, frame.Block{Kind: ToolsBlock, Body: describe(d.tools)})
 		}
-		if body := d.transcript(history, limit); body != "" {
+		if body := d.transcript(history); body != "" {
 			blocks = append(blocks, frame.Block{Kind: TranscriptBlock, Body: body})
 		}
 		return blocks
 	}
 	// The count of messages left out is at its longest when all are.
 	least := d.renderHistory(nil)
-	spare := func() int { return room - len(frame.Join(build(least), "")) }
-	for spare() < 0 && limit > oldResultChars && len(d.results) > 0 {
-		limit = max(limit*3/4, oldResultChars)
-	}
-	brief = spare() < 0
-	if spare() < 0 && len(d.tools)+len(d.results)+len(d.rules) == 0 && !strings.HasPrefix(strings.TrimSpace(d.Message), "/") {
+	spare := room - len(frame.Join(build(least), ""))
+	if spare < 0 && len(d.tools)+len(d.results)+len(d.rules) == 0 && !strings.HasPrefix(strings.TrimSpace(d.Message), "/") {
 		return nil, len(d.history) // The next turn finds this one by its text.
 	}
 	chars := math.MaxInt
-	if d.resumed {
-		chars = catchUpChars
+	if d.unplaced {
+		chars = unplacedChars
 	}
-	entries := d.fit(spare(), chars)
+	entries, ok := d.uncut(min(spare, chars))
+	if !ok {
+		entries = d.fit(spare, chars)
+	}
 	return build(d.renderHistory(entries)), len(d.history) - len(entries)
 }
 

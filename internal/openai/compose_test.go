@@ -10,13 +10,22 @@ import (
 
 	"pgregory.net/rapid"
 
+	"agy-wrap/catalog"
 	"agy-wrap/internal/prompt/frame"
 )
 
 func user(text string) Message { return Message{Role: User, Text: text} }
 func said(text string) Message { return Message{Role: Assistant, Text: text} }
 
-func request(messages ...Message) *Request { return &Request{Messages: messages} }
+func request(messages ...Message) *ChatRequest { return &ChatRequest{Messages: messages} }
+
+// A Step is short for a [catalog.Item].
+type Step struct {
+	Role Role
+	Text string
+}
+
+const Compaction = Role(catalog.RoleCompaction)
 
 // A conversation is what agy has stored, oldest first.
 type conversation struct {
@@ -24,17 +33,19 @@ type conversation struct {
 	restarts int
 }
 
-func (c *conversation) past() iter.Seq[Step] {
-	steps := slices.Clone(c.steps)
-	slices.Reverse(steps)
-	return slices.Values(steps)
+func (c *conversation) past() iter.Seq[catalog.Item] {
+	var items []catalog.Item
+	for _, s := range slices.Backward(c.steps) {
+		items = append(items, catalog.Item{Role: catalog.Role(s.Role), Text: s.Text})
+	}
+	return slices.Values(items)
 }
 
 func (c *conversation) store(prompt, reply string) {
 	c.steps = append(c.steps, Step{User, prompt}, Step{Assistant, reply})
 }
 
-func (c *conversation) send(t rapid.TB, r *Request, reply string) string {
+func (c *conversation) send(t rapid.TB, r *ChatRequest, reply string) string {
 	t.Helper()
 	d, err := r.Compose(c.past())
 	if err != nil {
@@ -169,7 +180,10 @@ func TestPruning(t *testing.T) {
 		}
 		r.Messages = append(r.Messages, Message{Role: Assistant, Calls: []Call{{"1", "f", "{}"}}}, Message{Role: ToolResult, Text: text})
 	}
-	holds(t, new(conversation).send(t, r, "x"), "head0", "tail0", "!middle0", "!middle1", "middle2", "middle8", "head9", "tail9", "10000 of 30000 characters cut")
+	holds(t, new(conversation).send(t, r, "x"), "middle0", "middle1", "!characters cut")
+	d, _ := r.Compose(nil)
+	blocks, _ := d.Blocks(49_000)
+	holds(t, frame.Join(blocks, ""), "head0", "tail0", "!middle0", "!middle1", "middle2", "middle8", "head9", "tail9", "!30000 characters cut", strings.Repeat("x", 29_990))
 }
 
 func TestCatchUpBudget(t *testing.T) {
@@ -181,11 +195,22 @@ func TestCatchUpBudget(t *testing.T) {
 		r.Messages = append(r.Messages, user(fmt.Sprintf("q%d", i)+strings.Repeat("é", 900)), said(fmt.Sprintf("a%d.", i)+strings.Repeat("é", 900)))
 	}
 	r.Messages = append(r.Messages, user("now"))
-	holds(t, c.send(t, r, "b"), "[12 earlier messages omitted]", "User: q6", "Assistant: a9.", "!Assistant: a5.")
-	r.Messages = append(r.Messages, said("b"), user("essay?"), said("Start"+strings.Repeat("x", 50_000)+"End"), user("and?"))
-	if prompt := c.send(t, r, "c"); len(prompt) > 9000 || !strings.Contains(prompt, "xEnd") {
+	catchUp := func(c conversation) string {
+		blocks, _ := request(r.Messages[:len(r.Messages)-1]...).CatchUp("now", c.past()).Blocks(190_000)
+		return frame.Join(blocks, "")
+	}
+	unrelated := conversation{steps: []Step{{User, "x"}, {Assistant, "y"}}}
+	holds(t, catchUp(unrelated), "[14 earlier messages omitted]", "User: q6", "Assistant: a9.", "!Assistant: a5.")
+	holds(t, catchUp(c), "!omitted", "User: q0", "Assistant: a9.")
+	holds(t, c.send(t, r, "b"), "!omitted", "User: q0", "Assistant: a9.")
+
+	essay := "Start" + strings.Repeat("x", 50_000) + "End"
+	r.Messages = append(r.Messages, said("b"), user("essay?"), said(essay), user("and?"))
+	if prompt := catchUp(unrelated); len(prompt) > 9000 || !strings.Contains(prompt, "xEnd") {
 		t.Errorf("the prompt has %d bytes", len(prompt))
 	}
+	holds(t, catchUp(c), essay)
+	holds(t, c.send(t, r, "c"), essay)
 }
 
 func TestBlocksShrink(t *testing.T) {
@@ -198,7 +223,7 @@ func TestBlocksShrink(t *testing.T) {
 		d, _ := r.Compose(nil)
 		room := rapid.IntRange(0, 20_000).Draw(t, "room")
 		if len(d.results) > 0 {
-			room += 1200 // A new result never shrinks to nothing.
+			room += 1200 + len(d.results[0].Text) // A new result never shrinks.
 		}
 		blocks, _ := d.Blocks(room)
 		if added := frame.Join(blocks, ""); len(added) > room || !utf8.ValidString(added) || !strings.HasSuffix(d.Message, "now") {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/catalog"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/text"
 	"agy-wrap/strip"
@@ -17,16 +18,6 @@ const (
 	ToolsBlock      frame.Kind = "tools"
 	TranscriptBlock frame.Kind = "transcript"
 )
-
-// A Step is something that agy has stored: a whole prompt, a text of the
-// model's, or a compaction.
-type Step struct {
-	Role Role
-	Text string
-}
-
-// Compaction is the role of a [Step] at which agy summarised what came before.
-const Compaction Role = "compaction"
 
 // A mark opens every transcript block. It says how much of the host's
 // transcript the conversation holds once it has that prompt. Conversations
@@ -81,9 +72,9 @@ type turn struct {
 	compacted bool
 }
 
-// turns groups steps, which come newest first. The command /compact is no turn, and
-// a note to carry on belongs to the turn before it.
-func turns(past iter.Seq[Step]) iter.Seq[turn] {
+// turns groups prompts, answers and compactions, which come newest first. The command
+// /compact is no turn, and a note to carry on belongs to the turn before it.
+func turns(past iter.Seq[catalog.Item]) iter.Seq[turn] {
 	return func(yield func(turn) bool) {
 		if past == nil {
 			return
@@ -91,13 +82,9 @@ func turns(past iter.Seq[Step]) iter.Seq[turn] {
 		var t turn
 		for s := range past {
 			switch s.Role {
-			case Compaction:
+			case catalog.RoleCompaction:
 				t.compacted = true
-			case Assistant:
-				if strings.TrimSpace(s.Text) != "" {
-					t.steps = append(t.steps, s.Text)
-				}
-			case User:
+			case catalog.RoleUser:
 				if carriesOn(s.Text) {
 					continue
 				}
@@ -107,6 +94,10 @@ func turns(past iter.Seq[Step]) iter.Seq[turn] {
 					return
 				}
 				t = turn{compacted: t.compacted}
+			default:
+				if strings.TrimSpace(s.Text) != "" {
+					t.steps = append(t.steps, s.Text)
+				}
 			}
 		}
 	}
@@ -163,7 +154,7 @@ type position struct {
 // locate finds where a conversation stands, or reports false if the transcript
 // does not go on from it. The newest mark settles the part before it; prompts
 // that reached agy some other way are looked up by their text.
-func locate(messages []Message, past iter.Seq[Step]) (position, bool) {
+func locate(messages []Message, past iter.Seq[catalog.Item]) (position, bool) {
 	p := position{tools: noTools}
 	var unmarked []turn
 	answered := false
@@ -208,15 +199,16 @@ func locate(messages []Message, past iter.Seq[Step]) (position, bool) {
 	if p.seen == len(messages) && p.seen > 0 && messages[p.seen-1].Role != Assistant {
 		// The same request again. After a failure that is a retry; after an
 		// answer the host has thrown that answer away.
-		p.seen = afterLastReply(messages)
+		p.seen = afterLast(Assistant, messages)
 		return p, !answered
 	}
 	return p, true
 }
 
-func afterLastReply(messages []Message) int {
+// afterLast returns the index behind the last message of a role, or 0 if there is none.
+func afterLast(role Role, messages []Message) int {
 	i := len(messages)
-	for i > 0 && messages[i-1].Role != Assistant {
+	for i > 0 && messages[i-1].Role != role {
 		i--
 	}
 	return i
@@ -225,7 +217,7 @@ func afterLastReply(messages []Message) int {
 // lastAnswered returns how many messages reach to the last turn that the
 // conversation took part in. Unlike [locate] it forgives a transcript that has
 // lost its start, or was edited.
-func lastAnswered(messages []Message, past iter.Seq[Step]) (seen int, resumed bool) {
+func lastAnswered(messages []Message, past iter.Seq[catalog.Item]) (seen int, resumed bool) {
 	// An exchange is a user's message and the replies up to the next one.
 	type exchange struct {
 		asked   string

@@ -42,7 +42,7 @@ func (w wireCall) call() Call {
 	return Call{ID: id, Name: w.Name, Arguments: cmp.Or(strings.TrimSpace(arguments), "{}")}
 }
 
-func (r *Request) readMessages(wire *wireRequest) error {
+func (r *ChatRequest) readMessages(wire *wireRequest) error {
 	var instructions []string
 	instruct := func(m Message) {
 		if text := strings.TrimSpace(m.Text); text != "" {

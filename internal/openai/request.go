@@ -23,8 +23,8 @@ const (
 	maxTools    = 1000
 )
 
-// A Request is what a host asks for.
-type Request struct {
+// A ChatRequest is what a host asks for.
+type ChatRequest struct {
 	Model  string
 	Effort string
 	Stream bool
@@ -43,8 +43,9 @@ type Request struct {
 	// Unread names the parts of the request that could change an answer and are not passed on.
 	Unread []string
 
-	// rules is tool_choice and its like, as sentences for the model.
-	rules []string
+	// Demands are tool_choice and its like, and rules says them in sentences for the model.
+	Demands Demands
+	rules   []string
 }
 
 // A Role says who wrote a message.
@@ -119,7 +120,7 @@ func (w wireTool) tool() Tool {
 }
 
 // Parse reads a request body, or a bare array of messages.
-func Parse(body string) (*Request, error) {
+func Parse(body string) (*ChatRequest, error) {
 	data := []byte(body)
 	start := bytes.TrimSpace(data)
 	if len(start) == 0 {
@@ -147,7 +148,7 @@ func Parse(body string) (*Request, error) {
 	case wire.N > 1:
 		return nil, fmt.Errorf(`"n" is %d, but agy gives one answer a turn; leave it out`, wire.N)
 	}
-	r := &Request{
+	r := &ChatRequest{
 		Model: strings.TrimSpace(wire.Model), Effort: keyword(wire.ReasoningEffort),
 		Stream: wire.Stream, UsageChunk: wire.StreamOptions.IncludeUsage,
 	}
@@ -162,8 +163,13 @@ func Parse(body string) (*Request, error) {
 	}
 	format := keyword(wire.ResponseFormat.Type)
 	if strings.HasPrefix(format, "json") {
+		r.Demands.JSON, r.Demands.Object = true, format == "json_object"
 		r.rules = append(r.rules, "Give your final answer as one JSON value, with no other text and no code fence.")
-		if schema := wire.ResponseFormat.JSONSchema.Schema; schema != nil {
+		if r.Demands.Object {
+			r.rules = append(r.rules, "It must be an object.")
+		}
+		if schema := wire.ResponseFormat.JSONSchema.Schema; schema != nil && string(schema) != "null" {
+			r.Demands.Schema = schema
 			r.rules = append(r.rules, "It must fit this JSON Schema: "+encode(schema))
 		}
 	} else if format != "" && format != "text" {
@@ -172,7 +178,7 @@ func Parse(body string) (*Request, error) {
 	return r, nil
 }
 
-func (r *Request) readTools(wire *wireRequest) error {
+func (r *ChatRequest) readTools(wire *wireRequest) error {
 	r.Tools = wire.Functions
 	for i, data := range wire.Tools {
 		var t wireTool
@@ -215,6 +221,7 @@ func (r *Request) readTools(wire *wireRequest) error {
 		if !slices.ContainsFunc(r.Tools, func(t Tool) bool { return t.Name == name }) {
 			return fmt.Errorf(`"tool_choice" names %.80q, which is not among "tools"`, name)
 		}
+		r.Demands.Call, r.Demands.Tool = true, name
 		r.rules = append(r.rules, "In this reply you must call the tool "+encode(name)+".")
 	case "none":
 		r.Tools = nil
@@ -222,17 +229,19 @@ func (r *Request) readTools(wire *wireRequest) error {
 		if !r.HostTools {
 			return errors.New(`"tool_choice" is "required", but there are no "tools"`)
 		}
+		r.Demands.Call = true
 		r.rules = append(r.rules, "In this reply you must call a tool.")
 	default:
 		return fmt.Errorf(`"tool_choice" is %.80q; use "auto", "none", "required" or one function`, choice)
 	}
 	if len(r.Tools) > 0 && wire.Parallel != nil && !*wire.Parallel {
+		r.Demands.OneCall = true
 		r.rules = append(r.rules, "Call at most one tool in this reply.")
 	}
 	return nil
 }
 
-// keyword returns a word of the format without stray blanks or capitals.
+// keyword returns a word of the format trimmed and in lower case.
 func keyword(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
 
 // explain rewords a decoder's error in the terms of the file, not of Go.

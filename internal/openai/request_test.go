@@ -17,7 +17,7 @@ const fullRequest = `{"model":" pro ","reasoning_effort":"High","stream":true,"t
 
 func TestParse(t *testing.T) {
 	call := Call{"1", "f", `{"a":1}`}
-	want := &Request{
+	want := &ChatRequest{
 		Model: "pro", Effort: "high", Stream: true, Instructions: "One.\n\nTwo.", HostTools: true, Unread: []string{`"temperature"`},
 		Tools: []Tool{{"f", "<d>", []byte(`{"type":"object"}`)}},
 		Messages: []Message{

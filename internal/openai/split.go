@@ -46,14 +46,6 @@ type Splitter struct {
 	err   error
 }
 
-// CheckCalls fails if a whole reply has a tool call that cannot be used.
-func CheckCalls(reply string, tools []Tool) error {
-	s := Splitter{Tools: tools}
-	s.Feed(reply)
-	_, _, err := s.Close()
-	return err
-}
-
 // Feed takes a delta and returns what can be passed on.
 func (s *Splitter) Feed(delta string) (text string, calls []Call) {
 	for i := 0; i < len(delta) && s.err == nil; i++ {

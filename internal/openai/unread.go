@@ -45,14 +45,14 @@ func unreadMembers(object []byte, known string) (unread []string) {
 }
 
 // noteUnread adds the unread members of object to r.Unread, each followed by where.
-func (r *Request) noteUnread(object []byte, known, where string) {
+func (r *ChatRequest) noteUnread(object []byte, known, where string) {
 	for _, name := range unreadMembers(object, known) {
 		r.addUnread(fmt.Sprintf("%.40q%s", name, where))
 	}
 }
 
 // addUnread keeps r.Unread short enough for one warning.
-func (r *Request) addUnread(what string) {
+func (r *ChatRequest) addUnread(what string) {
 	const most = 20
 	switch {
 	case len(r.Unread) > most || slices.Contains(r.Unread, what):

@@ -6,9 +6,7 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
@@ -18,7 +16,7 @@ import (
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
@@ -33,6 +31,8 @@ type Invocation struct {
 	// Self is the absolute path of the running binary, and Dir the working directory.
 	Self, Dir       string
 	StdinIsTerminal func() bool
+	// StdoutIsDiscarded may be nil.
+	StdoutIsDiscarded func() bool
 	// AsAgy says that the wrapper runs under the name agy.
 	AsAgy bool
 	// OutputsMerged says that stdout and stderr are one pipe or file.
@@ -64,7 +64,10 @@ type Call struct {
 	chained bool
 	// config and host may have to read pipes, so every plan of the call shares them.
 	config *config.Reader
-	host   func() (mcp.Host, error)
+	host   func() (mcp.Offer, error)
+	vault  *vault
+	// schemaWasRead says that the value of --json-schema was read from a file or a pipe.
+	schemaWasRead bool
 }
 
 // Identify loads the settings, tells the kind of run and finds agy.
@@ -81,6 +84,16 @@ func Identify(in Invocation, notes *note.List) (Call, error) {
 	}
 	s := settings.New()
 	loadErr := s.Load(in.Flags, in.Env)
+	if settings.Dialect.In(s) == "gemini" && !settings.Off.In(s) && len(trail.Tried) == 0 {
+		var found bool
+		if in, found, err = withGeminiWords(in); err != nil {
+			return Call{}, exit.Usage.Wrap(err)
+		}
+		if found {
+			s = settings.New()
+			loadErr = s.Load(in.Flags, in.Env)
+		}
+	}
 	loadErr = cmp.Or(s.CheckSwallowed(in.Args.Flags), loadErr)
 	call := NewCall(in, s)
 	call.trail, call.chained = trail, namesSelf && shimRanFirst(in)
@@ -88,25 +101,34 @@ func Identify(in Invocation, notes *note.List) (Call, error) {
 	// The agy that we started may have been a script that called us again. Then the
 	// arguments are already rewritten, and only the next agy is to be found.
 	if call.cameBack() {
-		err = checkCameBack(call, loadErr)
-	} else {
-		call.Kind, call.off, err = classify(call, loadErr, notes)
-		call.Fed = feedsTurns(call)
-		err = cmp.Or(err, refuseLostInput(call), checkNested(call))
-		call.trail.Enforced = s.RestrictionsSum()
-		if err == nil {
-			call.Args, err = withLastingFiles(call, notes)
+		// Its kind stays that of a probe, which nothing rewrites.
+		if kind, off, kindErr := classify(call, loadErr, new(note.List)); kindErr != nil || kind != agy.PassThrough || off {
+			err = cmp.Or(kindErr, policy.CheckCameBack(s, in.Env, trail))
 		}
+	} else {
+		keepConfigured(call)
+		call.Kind, call.off, err = classify(call, loadErr, notes)
+		useLeastPrivilege(call)
+		call.Fed = feedsTurns(call)
+		err = cmp.Or(err, refuseLostInput(call))
+		if call.mayRunModel() {
+			err = cmp.Or(err, policy.CheckNested(s, in.Env))
+		}
+		call.trail.Enforced = s.RestrictionsSum()
+		call.schemaWasRead = in.Question != nil
 	}
 	if err != nil {
 		return Call{}, err
 	}
-	call.Agy, err = finder.Find(s.Agy)
-	if err != nil && s.DryRun != "off" {
+	call.Agy, err = finder.Find(settings.Agy.In(s))
+	if err != nil && settings.DryRun.In(s) != "off" {
 		notes.Warnf("%v", err)
 		call.Agy, err = "agy", nil
 	}
-	return call, cmp.Or(err, checkPassedOver(call, finder))
+	if err == nil && call.mayRunModel() {
+		err = policy.CheckPassedOver(s, finder, call.Agy)
+	}
+	return call, err
 }
 
 // shimRanFirst reports whether the OpenClaw provider's wrapper can have made this call.
@@ -121,8 +143,10 @@ func NewCall(in Invocation, s *settings.Settings) Call {
 	home := agy.FindHome(in.Env, in.Args)
 	return Call{
 		Invocation: in, Settings: s, home: home,
-		config: config.NewReader(home.Settings(), in.Args.Get("settings")),
-		host:   mcp.HostReader(s, in.Env),
+		config: config.NewReader(home.Settings(), in.Args.Get("settings")).
+			In(config.Scope{Gemini: home.Gemini, Project: in.Args.Get("project"), Dir: in.Dir, Added: in.Args.All("add-dir")}),
+		host:  mcp.HostReader(s, in.Env),
+		vault: &vault{env: in.Env},
 	}
 }
 
@@ -130,6 +154,8 @@ func NewCall(in Invocation, s *settings.Settings) Call {
 func (c Call) Caller(stdin io.Reader) prompt.Caller {
 	return prompt.Caller{Settings: c.Settings, Args: c.Args, Stdin: stdin, AsAgy: c.AsAgy, Question: c.Question}
 }
+
+func (c Call) mayRunModel() bool { return c.Kind != agy.PassThrough || c.off }
 
 func (c Call) cameBack() bool { return len(c.trail.Tried) > 0 }
 
@@ -140,7 +166,7 @@ func (c Call) nestedEnv() environ.Env { return c.Settings.ForNested(c.Env).Witho
 func (c Call) Prober(warn func(message string)) probe.Prober {
 	env, _ := policy.Environment(c.Settings, c.nestedEnv(), c.config, new(note.List)) // A run reports a bad proxy.
 	p := c.cachedProber(nil)
-	p.Env, p.Offline, p.Warn = env, c.Settings.DryRun != "off", warn
+	p.Env, p.Offline, p.Warn = env, settings.DryRun.In(c.Settings) != "off", warn
 	return p
 }
 
@@ -166,11 +192,13 @@ func classify(c Call, loadErr error, notes *note.List) (kind agy.Kind, off bool,
 	command := c.Args.Subcommand()
 	switch {
 	case c.Args.On("version") || c.Args.On("help"):
-		return agy.PassThrough, false, nil
+		return agy.PassThrough, false, policy.CheckPassThrough(policy.InForce(c.Settings, c.Env, c.chained), c.Args)
 	case len(c.Args.Rest) > 0 && !hasPrompt && !opensWithPrompt && command != "acp":
 		return agy.PassThrough, false, checkSubcommand(c, loadErr)
 	case loadErr != nil:
 		return agy.PassThrough, false, loadErr
+	case c.Settings.NamelessSession && !c.FlagsOverride:
+		return agy.PassThrough, false, exit.Usage.Errorf("--session is empty; give a name, or leave the flag out")
 	}
 	if err := c.Settings.CheckUnread(c.Args.Rest); err != nil {
 		return agy.PassThrough, false, err
@@ -178,8 +206,11 @@ func classify(c Call, loadErr error, notes *note.List) (kind agy.Kind, off bool,
 	for _, warning := range c.Settings.Warnings {
 		notes.Warnf("%s", warning)
 	}
+	if s := c.Settings; c.Question == nil && s.Job() != (settings.Job{}) && settings.ProfileName.Origin(s).Source == settings.Flag {
+		notes.Warnf("only ask takes a prompt, system or schema from the profile %q; this run has its settings alone", settings.ProfileName.In(s))
+	}
 	switch {
-	case c.Settings.Off:
+	case settings.Off.In(c.Settings):
 		return agy.PassThrough, true, checkOff(c, notes)
 	case command == "acp":
 		kind = agy.ACP
@@ -193,34 +224,23 @@ func classify(c Call, loadErr error, notes *note.List) (kind agy.Kind, off bool,
 	return kind, false, nil
 }
 
-// restriction names a restriction that is in force, or returns "".
-func (c Call) restriction() string {
-	if all := c.Settings.Restrictions(); len(all) > 0 {
-		return fmt.Sprintf("%s (%s)", all[0].Name, all[0].Origin.Where())
-	}
-	if _, capped := c.Env.Lookup(settings.ToolCapVariable); capped && !c.chained {
-		return settings.ToolCapVariable
-	}
-	return ""
-}
-
 // checkSubcommand lets through all but those that may run a model where a
 // restriction cannot follow: the remote-control daemon, and those of a newer agy.
 func checkSubcommand(c Call, loadErr error) error {
 	command := c.Args.Subcommand()
-	startsDaemon := command == "remote-control" && slices.Contains(c.Args.Rest, "start")
-	if slices.Contains(agy.Subcommands(), command) && !startsDaemon {
-		return c.Settings.BadFlag // It may have been meant as --dry-run.
+	if policy.RunsNoModel(c.Args.Rest) {
+		// A bad flag may have been meant as --dry-run.
+		return cmp.Or(c.Settings.BadFlag, policy.CheckPassThrough(policy.InForce(c.Settings, c.Env, c.chained), c.Args))
 	}
-	if restriction := c.restriction(); restriction != "" {
+	if restriction := policy.InForce(c.Settings, c.Env, c.chained); restriction != "" {
 		return exit.Failed.Errorf("cannot enforce %s on %q; give a prompt with -p, or run it without the restriction", restriction, command)
 	}
 	return loadErr // What could not be read may be a restriction.
 }
 
 func checkOff(c Call, notes *note.List) error {
-	where := c.Settings.Origin("off").Where()
-	if restriction := c.restriction(); restriction != "" {
+	where := settings.Off.Origin(c.Settings).Where()
+	if restriction := policy.InForce(c.Settings, c.Env, c.chained); restriction != "" {
 		return exit.Failed.Errorf("off (%s) would lift the restriction %s; remove one of them", where, restriction)
 	}
 	if c.Question != nil {

@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/settings"
 )
 
@@ -18,38 +19,34 @@ type command struct {
 }
 
 // findCommand reports whether agy will take message for a command.
-func (spec Spec) findCommand(message string, notes *note.List) (command, bool) {
+func findCommand(c Call, args *agy.Args, prober probe.Prober, message string, notes *note.List) (command, bool) {
 	word := agy.SlashCommand(message)
-	if word == "" || spec.Question != nil || spec.args.On("disable-slash-commands") {
+	if word == "" || c.Question != nil || args.On("disable-slash-commands") {
 		return command{}, false
 	}
-	effective, _ := spec.config.Effective() // agy will say what is wrong.
+	effective, _ := c.config.Effective() // agy will say what is wrong.
 	if effective.SlashCommandsOff() {
 		notes.Change("take the prompt for no command", "agy's settings have disableSlashCommands")
 		return command{}, false
 	}
+	// Unless a command would cost the run one of its settings, agy's version is not worth asking for.
+	matters := slices.ContainsFunc(c.Settings.All(), func(s settings.Setting) bool { return s.Asks() && !takes(answeredRow, s.Needs) })
+	mayHave := func(f agy.Feature) bool { return !matters || !prober.Version().Lacks(f) }
 	feature, known := agy.PrintCommand(word)
 	switch {
-	case known && (!spec.commandMatters() || !spec.prober.Version().Lacks(feature)):
+	case known && mayHave(feature):
 		return command{answered: agy.AnswersItself(strings.TrimSpace(message))}, true
 	case agy.TerminalCommand(word):
 		return command{guessed: true}, true
 	}
-	if file := spec.home.FindSkill(word, spec.skillFolders()); file != "" {
+	file := c.home.FindSkill(word, append(agy.UpToRepository(c.Dir), args.All("add-dir")...))
+	if shared := agy.FindUserSkill(word, c.Env.Home()); file == "" && shared != "" && mayHave(agy.UserSkills) {
+		file = shared
+	}
+	if file != "" {
 		notes.Change("leave the prompt as it is", "its first word calls "+file)
 		return command{guessed: true}, true
 	}
 	notes.Change("take the prompt for no command", "agy has no command, skill or workflow of that name")
 	return command{}, false
-}
-
-// commandMatters reports whether a command would cost the run any of its settings.
-// Otherwise it is not worth asking agy for its version.
-func (spec Spec) commandMatters() bool {
-	return slices.ContainsFunc(spec.Settings.All(), func(s settings.Setting) bool { return s.Asks() && !takes(answeredRow, s.Needs) })
-}
-
-// skillFolders returns the workspaces in which agy looks for skills.
-func (spec Spec) skillFolders() []string {
-	return append(agy.UpToRepository(spec.Dir), spec.args.All("add-dir")...)
 }

@@ -7,9 +7,9 @@ import "agy-wrap/internal/settings"
 func OnStream(s *settings.Settings) (kind string, applied, void []settings.Setting) {
 	row := streamRow
 	switch {
-	case s.Off:
+	case settings.Off.In(s):
 		row = offRow
-	case s.StreamTurns:
+	case settings.StreamTurns.In(s):
 		row = fedRow
 	}
 	for _, setting := range s.All() {
@@ -22,16 +22,4 @@ func OnStream(s *settings.Settings) (kind string, applied, void []settings.Setti
 		}
 	}
 	return table()[row].name, applied, void
-}
-
-// KeepsCodeOut names the setting for which stream input is refused where a workspace
-// has code, or returns "".
-func KeepsCodeOut(s *settings.Settings) string {
-	var spec Spec
-	spec.Settings = s
-	mode, by := spec.workspaceMode()
-	if mode != "refuse" && mode != "avoid" {
-		return ""
-	}
-	return by
 }

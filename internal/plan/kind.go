@@ -82,24 +82,23 @@ func (c Call) rowOf() int {
 	}[c.Kind]
 }
 
-// rowOf returns the row of the run.
-func (spec Spec) rowOf() int {
-	switch {
-	case spec.Grant.PrivateAgent:
-		return cappedRow
-	case spec.Kind == agy.Slash && spec.command.answered:
-		return answeredRow
-	}
-	return spec.Call.rowOf()
-}
-
 // takes reports whether the run takes a step.
-func (spec Spec) takes(step settings.Step) bool {
-	return takes(spec.rowOf(), step) && (step != settings.RewriteStep || !spec.untouched)
-}
+func (spec Spec) takes(step settings.Step) bool { return takes(spec.row, step) }
 
 func takes(row int, step settings.Step) bool {
 	return step == settings.AnyStep || slices.Contains(table()[row].steps, step)
+}
+
+func applies(row int, setting settings.Setting) bool {
+	return setting.Asks() && whyNot(row, setting) == ""
+}
+
+// valueOn returns a setting's value if it asks for something on this kind of run, else the zero value.
+func valueOn[T any](row int, s *settings.Settings, key settings.Key[T]) (value T) {
+	if applies(row, *key.Of(s)) {
+		return key.In(s)
+	}
+	return value
 }
 
 // whyNot returns why a setting does not apply to a row, or "" if it does.
@@ -108,6 +107,8 @@ func whyNot(row int, setting settings.Setting) string {
 	switch {
 	case row == streamRow && setting.Needs == settings.SuperviseStep && !byFlag && setting.Name != "ephemeral":
 		return "its host has its own watch, so only the flag counts"
+	case row == fedRow && setting.Name == settings.Timeout.Name && !byFlag:
+		return "its host decides how long it lasts, so only the flag counts"
 	case row == offRow && setting.Needs == settings.GuardStep && byFlag:
 		return table()[row].why
 	case takes(row, setting.Needs):

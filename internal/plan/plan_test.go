@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -15,10 +16,13 @@ import (
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/thread"
 )
+
+const wholeID = "0e01c32f-0819-46c9-afa4-f9d57d5d918a"
 
 // A world is a home folder with an agy that cannot be run, so that no test here
 // can start a process.
@@ -67,7 +71,18 @@ func (w world) plan(argv ...string) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return Turn(spec, input, new(note.List))
+	return planTurnOf(spec, input, new(note.List))
+}
+
+// planTurnOf plans a turn as a run does, but holds no conversation.
+func planTurnOf(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
+	req := spec.ThreadRequest(in)
+	req.Queue = thread.NoQueue
+	t, err := spec.Threads().NewLease().Open(context.Background(), req, notes, nil)
+	if err != nil {
+		return Plan{}, err
+	}
+	return Turn(spec, t, in, notes)
 }
 
 func (w world) files() (all []string) {
@@ -100,15 +115,15 @@ func TestCommandLines(t *testing.T) {
 		watched     bool
 	}{
 		{"-p hi --unknown=1", "-p hi --unknown=1", false},
-		{"-r abc -p hi --print-timeout 9", "-p hi --print-timeout 9s --conversation abc", false},
+		{"-r " + wholeID + " -p hi --print-timeout 9", "-p hi --print-timeout 9s --conversation " + wholeID, false},
 		{"-p hi --model gemini-3.1-pro --thinking medium", "-p hi --model gemini-3.1-pro --effort low", false},
 		{"-p hi --default-timeout 1m", "-p hi --print-timeout 1m0s", false},
 		{"-p /usage --default-timeout 1m", "-p /usage", false},
 		{"acp --thinking high", "acp --thinking high", false},
 		{"-p hi --permissions skip --sandbox", "-p hi " + skip, false},
 		{"-p hi --permissions skip --mode plan", "-p hi --mode plan", false},
-		{"-p hi --permissions sandbox --mode accept-edits " + skip, `-p hi --sandbox --settings {"agentMode":""}`, false},
-		{"-p hi --deny command(rm)", `-p hi --settings {"permissions":{"allow":[],"ask":[],"deny":["command(rm)"]}}`, false},
+		{"-p hi --permissions sandbox --mode accept-edits " + skip, `-p hi --sandbox --settings {"agentMode":""} --output-format stream-json`, true},
+		{"-p hi --deny command(rm)", `-p hi --settings {"permissions":{"allow":[],"ask":[],"deny":["command(rm)"]}} --output-format stream-json`, true},
 		{"-p hi --check", "-p hi " + stream, true},
 		{"-p hi --session new", "-p hi " + stream, true},
 		{"-p -", "--input-format stream-json " + stream, true},
@@ -128,7 +143,7 @@ func TestRefusals(t *testing.T) {
 		"--off --deny command(*) -p hi":                 exit.Failed,
 		"--permissions read-only acp":                   exit.Failed,
 		"--permissions read-only remote-control start":  exit.Failed,
-		"--approve true -p hi":                          exit.Failed, // This agy has not passed the live check.
+		"--approve true acp":                            exit.Failed,
 		"--deny command -p hi":                          exit.Usage,
 		"--strict-resume -r abc -p hi":                  exit.Usage,
 		"--max-prompt-bytes 1 -p hi":                    exit.Usage,
@@ -157,7 +172,7 @@ func TestTheRelayLearnsEveryDenyRule(t *testing.T) {
 func TestPlanningOnlyReads(t *testing.T) {
 	for _, line := range []string{
 		"-p hi --session new --model flash --deny command(rm)",
-		"-p hi --session new -r abc --mcp-config " + oneServer,
+		"-p hi --session new -r " + wholeID + " --mcp-config " + oneServer,
 		"-p hi --mcp-mode direct --mcp-config " + oneServer,
 		"-p " + strings.Repeat("x", 2000) + " --max-prompt-bytes 1000 --oversize file",
 		"-p hi --only-tools a --mcp-config " + oneServer,
@@ -188,13 +203,13 @@ func TestAgyIsAskedOnlyWhatThePlanNeeds(t *testing.T) {
 }
 
 func TestATurnCanBePlannedAgain(t *testing.T) {
-	spec, input, err := newWorld(t, "1.5.19").spec("-p", "-", "--model", "pro", "-r", "abc", "--permissions", "sandbox", "--print-timeout", "9")
+	spec, input, err := newWorld(t, "1.5.19").spec("-p", "-", "--model", "pro", "-r", wholeID, "--permissions", "sandbox", "--print-timeout", "9")
 	if err != nil {
 		t.Fatal(err)
 	}
 	given := spec.Args.Argv()
-	first, firstErr := Turn(spec, input, new(note.List))
-	second, secondErr := Turn(spec, input, new(note.List))
+	first, firstErr := planTurnOf(spec, input, new(note.List))
+	second, secondErr := planTurnOf(spec, input, new(note.List))
 	if err := errors.Join(firstErr, secondErr); err != nil || !reflect.DeepEqual(first, second) {
 		t.Errorf("%v\n%+v\n%+v", err, first, second)
 	}

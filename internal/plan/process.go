@@ -1,192 +1,188 @@
 package plan
 
 import (
-	"path/filepath"
+	"cmp"
+	"slices"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/effect"
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
-	"agy-wrap/internal/history"
+	"agy-wrap/internal/live"
 	"agy-wrap/internal/mcp"
-	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/policy"
+	"agy-wrap/internal/policy/confine"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
-	"agy-wrap/internal/turn"
+	"agy-wrap/internal/thread"
 	"agy-wrap/mcpbridge"
 )
 
-// A Spec is what is fixed for one agy process.
+// A Spec is what is fixed for one agy process. Nothing changes it once [Process] has made it.
 type Spec struct {
+	// Call has the kind that the prompt has shown.
 	Call
+	// Grant has agy's arguments before a turn adds to them.
 	Grant policy.Grant
 	// Effects come before agy starts, in order.
 	Effects []effect.Effect
-	// Trace is for whoever follows agy. It is nil for a run that passes through.
-	Trace *history.Trace
 
-	// args and env are agy's before a turn adds to them.
-	args   *agy.Args
-	env    environ.Env
-	prober probe.Prober
-	// command is set if Kind is [agy.Slash].
+	// row is the kind of run, and command is set if Kind is [agy.Slash].
+	row     int
 	command command
-	// fedCommand says that a turn of a stream is a command of agy's. untouched is set
-	// for that, and for the opening of the stream.
-	fedCommand, untouched bool
-	avoided               avoidance
-	// opening is set for the turns of a stream. They keep its models, which args has.
-	opening *Watch
-	// before is the outcome of the stream's turn before this one, or nil.
-	before *turn.Outcome
+	env     environ.Env
+	prober  probe.Prober
+
+	folders    folders
+	workspaces policy.Workspaces
+	agents     *policy.Agents
+	fileList   fileList
+	// proof is for [Plan.Proof].
+	proof *live.Check
 	// cleansUp is why the wrapper must outlive agy, or "".
 	cleansUp string
-	fork     fork
-	// memory is set for a turn.
-	memory memory
-	// stray says that a stream goes on in a conversation to which no name or link leads.
-	stray bool
 }
 
 // Process plans the agy process for a call whose first turn is in. Questions for
 // agy that its cache cannot answer are left in later.
 func Process(c Call, in prompt.Input, later *probe.Later, notes *note.List) (Spec, error) {
-	spec := Spec{Call: c, args: c.Args.Clone(), env: c.Env, prober: c.cachedProber(later)}
+	spec := Spec{Call: c, Grant: policy.Grant{Args: c.Args, Env: c.Env}, row: c.rowOf(), env: c.Env, prober: c.cachedProber(later)}
 	if c.cameBack() {
 		return spec, nil
 	}
-	spec.Effects = []effect.Effect{sweepFolders{stage.Ledger(c.Env.StateDir())}, tempSweep(c.Kind), sweepConversations{c.ledger()}}
-	if path := c.home.MCPConfig(); path != "" {
-		spec.Effects = append(spec.Effects, mcp.Sweep{File: mcpbridge.File{Path: path}})
-	}
 	var err error
 	if c.Kind != agy.PassThrough {
-		spec, err = spec.restricted(in, notes)
-		if err == nil {
-			spec, err = spec.withThread(notes)
-		}
-		if err != nil {
+		if spec, err = planRestricted(c, in, spec.prober, notes); err != nil {
 			return Spec{}, exit.Usage.Wrap(err)
 		}
 	}
-	spec, err = spec.withServers(notes)
+	servers, err := planServers(spec, notes)
+	if err == nil {
+		spec.env, err = servers.Env(spec.Grant.Env)
+	}
+	spec.Effects, spec.cleansUp = slices.Concat(sweeps(c), spec.Effects, servers.Effects), cmp.Or(servers.Supervise, spec.cleansUp)
 	return spec, exit.Usage.Wrap(err)
 }
 
-// restricted returns spec with its grant, and what that does to agy's command.
-func (spec Spec) restricted(in prompt.Input, notes *note.List) (Spec, error) {
-	var approvalMode string
-	if spec.Settings.Dialect == "gemini" && spec.Kind.Prints() {
-		// This comes first, so that restrictions see the result.
-		var err error
-		approvalMode, err = translateGeminiFlags(spec.args, notes)
-		if err != nil {
-			return Spec{}, err
-		}
-	}
-	found, isCommand := spec.findCommand(in.Message, notes)
-	if isCommand {
-		spec.Kind, spec.command = agy.Slash, found
-	}
-	grant, err := policy.Decide(policy.Request{
-		Settings: spec.Settings, Kind: spec.Kind, Args: spec.args, AgyEnv: spec.nestedEnv(), CallerEnv: spec.Env,
-		Message: in.Message, HostTools: in.Chat != nil && in.Chat.HostTools, Chained: spec.chained,
-		MayStageFiles: in.HasImages() || spec.Settings.Oversize == "file", ApprovalMode: approvalMode, Delegation: spec.Delegation,
-		Self: spec.Self, Dir: spec.Dir, Agy: spec.prober, Config: spec.config, Host: spec.host, NewFolder: spec.newFolder,
-	}, notes)
-	if err != nil {
-		return Spec{}, err
-	}
-	spec.Grant, spec.args, spec.env = grant, grant.Args.Clone(), grant.Env
-	if grant.PrivateAgent {
-		spec.Kind, spec.command = agy.OneShot, command{} // It has slash commands off.
-	}
-	if missing := grant.Confinement.Missing; missing != nil {
-		spec.Effects = append(spec.Effects, missing)
-	}
-	spec, err = spec.withoutWorkspaceCode(notes)
-	if err != nil {
-		return Spec{}, err
-	}
-	spec.pinLatest(notes)
-	if grant.Folder != nil {
-		spec.Effects = append(spec.Effects, spec.addFolder(grant.Folder, spec.args)...)
-		spec.cleansUp = folderMustGo
-	}
-	return spec, nil
-}
-
-// withServers returns spec with the run's MCP servers.
-func (spec Spec) withServers(notes *note.List) (Spec, error) {
-	var setup mcp.Setup
-	var err error
-	switch {
-	case spec.takes(settings.ServersStep) && !spec.chained && !spec.Grant.PrivateAgent:
-		setup, err = mcp.Plan(mcp.Request{
-			Settings: spec.Settings, CallerEnv: spec.Env, Home: spec.home, Self: spec.Self, Dir: spec.Dir,
-			Host: spec.host, Config: spec.Grant.Config,
-		}, notes)
-	case spec.Kind != agy.PassThrough || spec.off:
-		// Even under --off, a run further inside must learn not to wait for a direct one.
-		setup = mcp.Inherited(spec.Env)
-	}
-	if err != nil {
-		return Spec{}, err
-	}
-	spec.Effects = append(spec.Effects, setup.Effects...)
-	if setup.Lends {
-		spec.cleansUp = "the servers must leave agy's config when agy ends"
-	}
-	spec.env, err = setup.Env(spec.env)
-	spec.Effects = append(spec.Effects, mcp.HearRelay(spec.env, spec.Self, notes, relayenv.Variable, policy.CapRelayVariable)...)
-	return spec, err
-}
-
-const folderMustGo = "the private folder must go when agy ends"
-
-// workspaces returns the folders in which an agy with args may work.
-func (spec Spec) workspaces(args *agy.Args) []string {
-	all := append(args.All("add-dir"), ".")
-	if empty := spec.emptyFolder(); empty != "" {
-		all = append(all, empty)
+// sweeps remove what killed runs have left.
+func sweeps(c Call) []effect.Effect {
+	all := []effect.Effect{sweepFolders{stage.Ledger(c.Env.StateDir())}, tempSweep(c.Kind), thread.Sweep{Store: c.Threads()}}
+	all = append(all, confine.Sweep{Ledger: confine.Ledger(c.Env.StateDir())})
+	if path := c.home.MCPConfig(); path != "" {
+		all = append(all, mcp.Sweep{File: mcpbridge.File{Path: path}})
 	}
 	return all
 }
 
-// newFolder plans the run's private folder, which sorts after all its workspaces.
-func (spec Spec) newFolder(prefer ...string) (*stage.Folder, error) {
-	all := spec.workspaces(spec.args)
-	if scratch := spec.scratch(); scratch != "" {
-		all = append(all, scratch)
+// planRestricted plans all but the servers of a process whose arguments the wrapper may rewrite.
+func planRestricted(c Call, in prompt.Input, prober probe.Prober, notes *note.List) (_ Spec, err error) {
+	s, args := c.Settings, c.Args.Clone()
+	var approvalMode string
+	if settings.Dialect.In(s) == "gemini" && c.Kind.Prints() {
+		// This comes first, so that restrictions see the result.
+		if approvalMode, err = translateGeminiFlags(args, notes); err != nil {
+			return Spec{}, err
+		}
 	}
-	places := stage.Places(spec.Env.CacheDir())
-	if spec.emptyFolder() != "" {
-		places = append(places, spec.Env.Home()) // The empty folder may sort last, and not exist yet.
+	if policy.SenderLacksShell(s) && in.Message != compactCommand {
+		args.Enable("disable-slash-commands")
 	}
-	folder, err := stage.Plan(all, append(prefer, places...))
-	return folder, exit.Failed.Wrap(err)
+	cmd, isCommand := findCommand(c, args, prober, in.Message, notes)
+	if isCommand {
+		c.Kind = agy.Slash
+	}
+	row := c.rowOf()
+	if cmd.answered {
+		row = answeredRow
+	}
+	req := policy.Request{
+		Settings: s, Entry: c.entry(), Kind: c.Kind, Answered: cmd.answered, Args: args, AgyEnv: c.nestedEnv(), CallerEnv: c.Env,
+		Message: in.Message, HostTools: in.Chat != nil && in.Chat.HostTools, Chained: c.chained,
+		MayStageFiles: in.HasImages() || settings.Oversize.In(s) == "file", ApprovalMode: approvalMode, Delegated: c.Delegation.Allow,
+		Self: c.Self, Dir: c.Dir, Home: c.home, Agy: prober, Config: c.config, Host: c.host,
+	}
+	if !takes(row, settings.RewriteStep) {
+		req.Untouched = table()[row].name
+	}
+	if isCommand && settings.Lean.In(s) {
+		if err := checkLeanCommand(in.Message); err != nil {
+			return Spec{}, err
+		}
+	}
+	list := planFileList(req, c.vault, notes)
+	places := folders{env: c.Env, data: c.home.Data, prober: prober, added: args.All("add-dir"), empty: policy.EmptyFolder(req)}
+	req.FileList, req.NewFolder = list.path, places.plan
+	grant, err := policy.Decide(req, notes)
+	if err != nil {
+		return Spec{}, err
+	}
+	if !grant.ReadsFileList {
+		list = fileList{}
+	}
+	if grant.PrivateAgent {
+		c.Kind, row, cmd = agy.OneShot, cappedRow, command{} // It has slash commands off.
+		req.Kind, req.Entry, req.Answered, req.Untouched = c.Kind, c.entry(), false, ""
+	}
+	workspaces, grant, err := policy.PlanWorkspaces(req, grant, notes)
+	if err != nil {
+		return Spec{}, err
+	}
+	effects := slices.Concat(grantEffects(c, grant, prober), workspaces.Effects)
+	places.added = grant.Args.All("add-dir")
+	var cleansUp string
+	if grant.Confinement.Namespaces {
+		cleansUp = "agy gets namespaces of its own"
+	}
+	if grant.Folder != nil {
+		dirs, makeDirs := places.give(grant.Folder, grant.PrivateAgent)
+		for _, dir := range dirs {
+			grant.Args.Add("add-dir", dir)
+		}
+		effects, places.added, cleansUp = append(effects, makeDirs...), append(places.added, dirs...), folderMustGo
+	}
+	return Spec{
+		Call: c, Grant: grant, Effects: effects, row: row, command: cmd, prober: prober, folders: places, workspaces: workspaces,
+		agents: policy.AgentsToJudge(req, grant, workspaces), fileList: list, cleansUp: cleansUp, proof: wantedProof(c, grant, prober, notes),
+	}, nil
 }
 
-// scratch returns the folder in which an old agy works if it is given none, or "".
-// Given only the private folder, it would work there, and lose what it wrote.
-func (spec Spec) scratch() string {
-	needed := len(spec.args.All("add-dir")) == 0 && spec.home.Data != "" && spec.prober.Version().Lacks(agy.WorksInWorkingDirectory)
-	if !needed {
-		return ""
+// wantedProof returns the live check if a pass would give the run a hook, or else nil.
+func wantedProof(c Call, g policy.Grant, prober probe.Prober, notes *note.List) *live.Check {
+	if !g.WantsProof(c.Env.StateDir(), prober) {
+		return nil
 	}
-	return filepath.Join(spec.home.Data, "scratch")
+	notes.Change("check offline that this agy obeys hooks, and add one if it does", "a hook stops a sender's forbidden tool before it starts")
+	return &live.Check{Self: c.Self, Env: c.Env, Agy: prober}
 }
 
-// addFolder gives agy the private folder in args, and returns the effects that make it.
-func (spec Spec) addFolder(folder *stage.Folder, args *agy.Args) (effects []effect.Effect) {
-	if scratch := spec.scratch(); scratch != "" && !spec.Grant.PrivateAgent {
-		args.Add("add-dir", scratch)
-		effects = append(effects, makeScratch{scratch})
+// grantEffects returns what must be done before g holds. The live check may refuse the
+// run, so it comes before the confinement changes any file.
+func grantEffects(c Call, g policy.Grant, prober probe.Prober) []effect.Effect {
+	effects := g.Network.Effects()
+	if g.Gate != nil && !g.HookInDoubt && policy.StandingOf(c.Env.StateDir(), prober) != policy.Passed {
+		effects = append(effects, live.Check{Self: c.Self, Env: c.Env, Agy: prober}.Effect())
 	}
-	args.Add("add-dir", folder.Path)
-	return append(effects, createFolder{folder, stage.Ledger(spec.Env.StateDir())})
+	return append(effects, g.Confinement.Effects...)
+}
+
+// planServers returns the run's MCP setup.
+func planServers(spec Spec, notes *note.List) (mcp.Setup, error) {
+	g := spec.Grant
+	req := g.ForServers(mcp.Request{
+		Settings: spec.Settings, CallerEnv: spec.Env, Home: spec.home, Self: spec.Self, Dir: spec.Dir,
+		Host: spec.host, Config: g.Config, AgyDir: spec.workspaces.StartIn,
+	})
+	switch {
+	case g.PrivateAgent && len(g.Gate.Cap.Tools) > 0:
+		return mcp.PlanCapped(req)
+	case spec.takes(settings.ServersStep) && !spec.chained && !g.PrivateAgent && !spec.asksLean():
+		return mcp.Plan(req, notes)
+	case spec.mayRunModel():
+		// Even under --off, a run further inside must learn not to wait for a direct one.
+		return mcp.Inherited(spec.Env), nil
+	}
+	return mcp.Setup{}, nil
 }

@@ -14,7 +14,7 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/policy/guard"
 	"agy-wrap/internal/prompt"
@@ -58,9 +58,17 @@ func samples() map[string]sample {
 		"stream-turns": {"true", ""}, "fallback-model": {"sonnet", ""}, "wait-quota": {"1h", ""},
 		"max-steps": {"9", ""}, "max-tokens": {"9", ""}, "max-cost": {"9", "--model gemini-3.1-pro-low"},
 
-		"permissions": {"skip", ""}, "allow": {"command(ls)", ""}, "deny": {"command(rm)", ""}, "only-tools": {"", ""},
+		"permissions": {"skip", ""}, "allow": {"command(ls)", ""}, "deny": {"command(rm)", ""}, "only-tools": {"", ""}, "sender-tools": {"read", ""},
 		"approve": {"true", ""}, "env": {"secrets", ""}, "env-keep": {"A_TOKEN", "--env secrets"}, "proxy": {"proxy.invalid:1", ""},
-		"confine": {"read-only", ""}, "writable": {"~/text", "--confine read-only"},
+		"confine": {"read-only", ""}, "writable": {"~/text", "--confine read-only --workspace-code run"},
+		"hide": {"~/text", "--confine read-only --workspace-code run"}, "allow-host": {"example.com", "--confine read-only --workspace-code run"},
+		"namespaces": {"false", "--confine read-only --workspace-code run"},
+
+		"timeout": {"1m", ""},
+
+		"verbose": {"true", ""},
+
+		"lean": {"true", "--sign-in cloud"},
 
 		"workspace-code": {"refuse", ""},
 
@@ -83,7 +91,7 @@ func commandLines() [rowCount][]string {
 
 // newFurnishedWorld has the files that the samples name.
 func newFurnishedWorld(t *testing.T) world {
-	w := newWorld(t, "1.2.1") // It is known to obey hooks.
+	w := newWorld(t, "1.2.1")
 	home := agy.FindHome(w.env, new(agy.Args))
 	for path, content := range map[string]string{
 		w.path("other.exe"): "no program", w.path("text/AGENTS.md"): "Be brief.", w.path("a.gif"): "GIF89a",
@@ -139,23 +147,23 @@ func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) 
 	}
 	if err == nil {
 		spec, err = Process(call, input, w.later, &o.notes)
-		o.row = spec.rowOf()
+		o.row = spec.row
 	}
 	if err == nil {
-		p, err = Turn(spec, input, &o.notes)
+		p, err = planTurnOf(spec, input, &o.notes)
 	}
 	if err == nil && call.Fed {
 		input, _ = prompt.ReadStanding(call.Settings)
 		message := commandLines()[oneShotRow][1]
 		input.Source, input.Message, input.Event = prompt.FromData, message, &agy.Input{Data: agy.UserEvent(message), Message: message}
-		p, err = Turn(spec, input, &o.notes)
+		p, err = planTurnOf(spec, input, &o.notes)
 	}
 	if err != nil {
 		o.plan = "error: " + err.Error()
 		return o
 	}
 
-	parts := []any{call.Settings.DryRun, call.Settings.Debug, p.Command.Path, p.Command.Args, p.Command.Writable, p.Supervise, p.Binding, p.Compaction.Describe()}
+	parts := []any{settings.DryRun.In(call.Settings), settings.Debug.In(call.Settings), p.Command.Path, p.Command.Args, p.Command.Sandbox, p.Supervise, p.Binding, p.Compaction.Describe(), spec.Grant.Network.Reachable()}
 	for _, entry := range p.Command.Env {
 		switch {
 		case strings.HasPrefix(entry, "AGY_WRAP_CONTEXT_") || strings.HasPrefix(entry, "AGY_WRAP_WORKSPACE_CODE="):
@@ -169,7 +177,7 @@ func (w world) outcome(t *testing.T, profile string, argv []string) (o outcome) 
 	}
 	if watch := p.Watch; watch != nil {
 		turn := watch.Turn
-		parts = append(parts, watch.Dialect, watch.Heartbeat, watch.Recovery, turn.Budget, turn.Check, turn.StartTimeout, turn.IdleTimeout, string(turn.Prompt))
+		parts = append(parts, watch.Dialect, watch.Verbose, watch.Heartbeat, watch.Recovery, turn.Budget, turn.Check, turn.StartTimeout, turn.IdleTimeout, spec.Timeout(), string(turn.Prompt))
 	}
 	if gate := spec.Grant.Gate; gate != nil {
 		parts = append(parts, gate.Command)
@@ -223,11 +231,14 @@ func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag 
 	if !ok {
 		t.Fatal("this setting has no sample")
 	}
-	if err := launch.CheckConfinement(); err != nil && (name == "confine" || name == "writable") {
+	if err := launch.CheckConfinement(); err != nil && (name == "confine" || strings.Contains(sample.with, "--confine")) {
 		t.Skip(err)
 	}
 	if name == "compact-at" && row != cappedRow {
 		w.later = newWorld(t, agy.CompactCommand.Since().String()).later
+	}
+	if row == cappedRow && slices.Contains([]string{"max-resume-bytes", "mcp-config", "mcp-mode", "permissions", "sender-tools"}, name) {
+		return // A cap of no tools leaves these samples nothing to act on.
 	}
 	makesTheRow := (row == offRow && name == "off") || (row == cappedRow && name == "only-tools")
 	line := slices.Concat(strings.Fields(sample.with), commandLines()[row])
@@ -236,7 +247,7 @@ func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag 
 		line = commandLines()[streamRow]
 	case makesTheRow:
 		line = slices.Concat(strings.Fields(sample.with), commandLines()[oneShotRow])
-	case row == offRow && (name == "env-keep" || name == "writable"):
+	case row == offRow && (name == "env-keep" || strings.Contains(sample.with, "--confine")):
 		line = commandLines()[row] // off refuses to go with a restriction.
 	case row == offRow && setting.Needs == settings.GuardStep && !asFlag:
 		return // The guard reads the config by itself, so no plan shows it.
@@ -244,6 +255,9 @@ func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag 
 		line = commandLines()[row] // The prompt must not be refused.
 	}
 	value := strings.Replace(sample.value, "~", w.dir, 1)
+	if name == "check" && (row == cappedRow || row == fedRow) {
+		value = "false" // These are followed, and so judged, unasked.
+	}
 	without := w.outcome(t, "", line)
 	if strings.HasPrefix(without.plan, "error") && name != "oversize" {
 		t.Fatalf("without the setting: %s", without.plan)
@@ -271,30 +285,14 @@ func checkPair(t *testing.T, w world, row int, setting settings.Setting, asFlag 
 	}
 }
 
-func TestFlagsThatWantAnother(t *testing.T) {
+func TestRepeatedFlags(t *testing.T) {
 	w := newFurnishedWorld(t)
-	const servers = " --mcp-config " + oneServer
 	for line, want := range map[string]string{
-		"--effort-tie up -p hi":                                   "--effort-tie has no effect: no model or level",
-		"--thinking high --effort low -p hi":                      "--thinking has no effect: --effort is given",
-		"--thinking high --model claude-sonnet-4-6 -p hi":         "--thinking has no effect: agy takes no --effort",
-		"--strict-resume -p hi":                                   "--strict-resume has no effect: no conversation",
-		"--max-resume-bytes 9 -p hi":                              "--max-resume-bytes has no effect: no conversation",
-		"--session new -p /usage":                                 "--session has no effect: the session has no conversation",
-		"--oversize file":                                         "--oversize has no effect: there is no prompt",
-		"--oversize file --max-prompt-bytes 0 -p hi":              "--oversize has no effect: max-prompt-bytes is 0",
-		"--default-timeout 1m --print-timeout 2m -p hi":           "--default-timeout has no effect: --print-timeout",
-		"--permissions skip --mode plan -p hi":                    "--permissions has no effect: checks are never skipped",
-		"--env-keep A -p hi":                                      "--env-keep has no effect: without --env",
-		"--mcp-mode direct -p hi":                                 "--mcp-mode has no effect: no servers",
-		"--mcp-mode off -p hi" + servers:                          "--mcp-config has no effect: --mcp-mode is off",
-		"--only-tools= -p hi" + servers:                           "--mcp-config has no effect: the tool cap allows no tools",
-		"--context-warn 9 -p hi --gemini_dir " + t.TempDir():      "--context-warn has no effect: the context guard is not installed",
-		"--retries 1 --retries 2 -p hi":                           `--retries takes one value, so "1" gives way to "2"`,
-		"--proxy http://u:secret@a --proxy http://b -p hi":        `"http://***@a" gives way`,
-		"--heartbeat 60 --heartbeat 1m --allow mcp(a/*) -p hi":    "",
-		"--allow mcp(a/*) --allow mcp(b/*) -p hi":                 "",
-		"--retries 0 --strip off --check=false --env inherit acp": "",
+		"--retries 1 --retries 2 -p hi":                                                                       `--retries takes one value, so "1" gives way to "2"`,
+		"--proxy http://u:secret@a --proxy http://b -p hi":                                                    `"http://***@a" gives way`,
+		"--heartbeat 60 --heartbeat 1m --allow mcp(a/*) -p hi":                                                "",
+		"--allow mcp(a/*) --allow mcp(b/*) -p hi":                                                             "",
+		"--retries 0 --strip off --check=false --env inherit acp":                                             "",
 		`--only-tools a -p hi --mcp-config {"mcpServers":{"host":{"url":"http://127.0.0.1:1/never-called"}}}`: "",
 	} {
 		o := w.outcome(t, "", strings.Fields(line))

@@ -1,133 +1,111 @@
 package plan
 
 import (
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
-	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/history"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/policy/workspace"
+	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
-	"agy-wrap/session"
+	"agy-wrap/internal/thread"
 )
 
-// A fork is a copy that the run is to make of the conversation from, and resume.
-type fork struct {
-	// from is "" once the copy is made.
-	from, to string
-	// name is the session name by which the caller knows from, or "".
-	name string
-}
+// Threads returns the store of the conversations that the call's agy has.
+func (c Call) Threads() thread.Store { return thread.NewStore(c.Env, c.home.Data) }
 
-func (c Call) store() session.Store { return history.Names(c.Env) }
-
-func (c Call) ledger() history.Ledger { return history.Ledger{State: c.Env.StateDir()} }
-
-// Ephemeral reports whether the conversations that the run starts are to be deleted. Of
-// an interactive run, only a fork is known.
-func (spec Spec) Ephemeral() bool {
-	return spec.Settings.Ephemeral && (spec.takes(settings.SuperviseStep) || spec.fork.to != "")
-}
-
-// withThread returns spec with what -r, --fork and --ephemeral ask for.
-func (spec Spec) withThread(notes *note.List) (Spec, error) {
-	spec.Trace = spec.ledger().NewTrace(spec.home.Data, spec.Dir)
-	var err error
-	switch {
-	case !spec.takes(settings.ResumeStep):
-	case spec.Settings.Fork != "":
-		spec, err = spec.withFork()
-	default:
-		spec, err = spec.withResumeWord(notes)
+// ThreadRequest returns what the run asks of its conversation. in is its first turn.
+func (spec Spec) ThreadRequest(in prompt.Input) thread.Request {
+	s := spec.Settings
+	req := thread.Request{Dirs: []string{spec.Dir}, AgyDir: spec.workspaces.StartIn, Interactive: !spec.Kind.Prints()}
+	if spec.cameBack() {
+		return req
 	}
-	if err != nil || !spec.Ephemeral() {
-		return spec, err
+	req.Delegated = spec.Delegation.Active
+	req.Ephemeral = settings.Ephemeral.In(s) && (spec.takes(settings.SuperviseStep) || spec.takes(settings.ResumeStep))
+	if !spec.takes(settings.ResumeStep) {
+		return req
 	}
-	if spec.home.Data == "" {
-		return spec, fmt.Errorf("%s needs agy's data folder; set HOME", spec.Settings.Named("ephemeral"))
-	}
-	if _, given := spec.args.Lookup("log-file"); !given && spec.Kind.Prints() {
-		spec.args.Add("log-file", spec.Trace.LogPath())
-		notes.Change("give agy a log of its own", "it names the conversation even after a kill, and goes with it")
-	}
-	unseenTurns := spec.Kind == agy.Interactive || (spec.Kind == agy.StreamInput && !spec.Fed)
-	spec.Effects = append(spec.Effects, makeEphemeral{spec.Trace, unseenTurns})
-	spec.cleansUp = "the conversation must go when agy ends"
-	return spec, nil
-}
-
-// withResumeWord turns the word after -r or --resume into an id or a session name.
-// Hosts use --conversation, whose value is never more than an id.
-func (spec Spec) withResumeWord(notes *note.List) (Spec, error) {
-	var last agy.Flag
-	for _, f := range spec.args.Flags {
+	req.Name, req.Fork, req.Latest, req.Strict = settings.Session.In(s), settings.Fork.In(s), spec.Grant.Args.On("continue"), spec.strictness()
+	for _, f := range spec.Grant.Args.Flags {
 		if f.Name == "conversation" && !f.Open {
-			last = f
+			// Hosts use --conversation, whose value is never more than an id.
+			req.Resume = thread.Reference{Flag: f.Spelling(), Value: f.Value, IsWord: strings.TrimLeft(f.Spelling(), "-") != "conversation"}
 		}
 	}
-	if last.Value == "" || strings.TrimLeft(last.Spelling(), "-") == "conversation" {
-		return spec, nil
+	req.ReadsDatabase = req.Resume.Value != "" && spec.StdoutIsDiscarded != nil && spec.StdoutIsDiscarded()
+	// Left to itself, agy would go by the empty folder, or take a conversation whose agent was not judged.
+	empty := spec.folders.empty
+	req.OwnFolderOnly = empty != "" || spec.agents != nil
+	if empty == "" && req.Latest {
+		// The folder's latest conversation may be that of a run which avoided its code.
+		empty = workspace.EmptyFolder(spec.Dir, spec.Env.StateDir(), spec.Env.CacheDir())
 	}
-	ref, err := history.Find(spec.store(), spec.home.Data, last.Value)
+	if empty != "" {
+		req.Dirs = append(req.Dirs, empty)
+	}
 	switch {
-	case errors.Is(err, history.ErrShortPrefix) && !spec.Settings.StrictResume:
-		notes.Warnf("%s: %v", last.Spelling(), err) // It goes on like any unknown id.
-		return spec, nil
-	case err != nil:
-		return spec, fmt.Errorf("%s: %w", last.Spelling(), err)
-	case ref.Name == "":
-	case slices.Contains([]string{"", ref.Name}, spec.Settings.Session):
-		named := *spec.Settings
-		named.Session = ref.Name
-		spec.Settings = &named
-		spec.args.Remove("conversation")
-		return spec, nil
+	case req.Interactive || !startsModel(spec, in) || settings.DryRun.In(s) != "off":
+	case spec.Env.Get(agy.TrailVariable) != "":
+		req.Queue = thread.Nested
 	default:
-		ref.ID, err = spec.store().Lookup(ref.Name)
+		req.Queue = thread.Waits
 	}
-	if ref.ID != last.Value {
-		spec.args.Set("conversation", ref.ID)
-		notes.Change("resume "+ref.ID, "it is what "+last.Spelling()+" names")
-	}
-	return spec, err
+	return req
 }
 
-func (spec Spec) withFork() (Spec, error) {
-	if spec.args.Get("conversation") != "" || spec.args.On("continue") {
-		return spec, errors.New("--fork chooses the conversation; leave out --conversation, -r and -c")
-	}
-	ref, err := history.Find(spec.store(), spec.home.Data, spec.Settings.Fork)
-	if err != nil {
-		return spec, fmt.Errorf("--fork: %w", err)
-	}
-	// Whoever names a stored conversation means that very one, whatever has replaced it.
-	from := session.Target{ID: ref.ID}
-	if !catalog.Exists(spec.home.Data, ref.ID) {
-		from, err = spec.store().Resolve(ref)
-	}
+func (c Call) strictness() thread.Strictness {
+	s := c.Settings
 	switch {
-	case err != nil:
-		return spec, fmt.Errorf("--fork: %w", err)
-	case spec.home.Data == "" || !catalog.Exists(spec.home.Data, from.ID):
-		return spec, fmt.Errorf("--fork: %s has no conversation %q that agy can resume; agy-wrap sessions list shows what there is", spec.home.Data, spec.Settings.Fork)
+	case settings.StrictResume.Given(s) && !settings.StrictResume.In(s):
+		return thread.Lenient
+	case c.Question != nil:
+		return thread.StrictAll
+	case settings.StrictResume.In(s):
+		return thread.StrictIDs
 	}
-	spec.fork = fork{from: from.ID, to: history.NewID(), name: ref.Name}
-	setResumeFlag(spec.args, spec.fork.to)
-	return spec, nil
+	return thread.StrictWords
 }
 
-// checkForkName refuses to take the session's name from named, its conversation, if that is stored.
-func (spec Spec) checkForkName(named string, notes *note.List) error {
-	name := spec.Settings.Session
-	switch {
-	case named == "":
-		return nil
-	case catalog.Exists(spec.home.Data, named):
-		return fmt.Errorf("the session name %q belongs to conversation %s; give the fork another, or free it with agy-wrap sessions forget", name, named)
+// isOpenClawTurn reports whether OpenClaw made the call for a chat. The scripts that it
+// runs inherit its variable too. The prompt has no say, since anyone can paste its blocks.
+func (c Call) isOpenClawTurn() bool {
+	return !c.asksQuestion() && c.Settings.IsOpenClawTurn(c.Env)
+}
+
+// toResume returns how c takes the place of the caller's flags for a conversation, which are in args.
+func toResume(args *agy.Args, c thread.Conversation, notes *note.List) conversation {
+	given, hasID := args.Lookup("conversation")
+	dropsEmpty := hasID && given == "" && c.ID == ""
+	if dropsEmpty {
+		notes.Change("drop the empty conversation id", "it names nothing")
 	}
-	notes.Warnf("the session name %q moves to the fork from conversation %s, which is gone", name, named)
-	return nil
+	if c.LeftToAgy || (c.ID == "" && given == "" && !args.On("continue")) {
+		return conversation{id: given, dropsEmpty: dropsEmpty}
+	}
+	asked := given == c.ID || (given == "" && args.On("continue"))
+	if asked && c.ID != "" && !resumesPlainly(args) {
+		notes.Change("resume with --conversation "+c.ID, "one such flag means the same to every agy")
+	}
+	return conversation{id: c.ID, replaces: true}
+}
+
+// ownLog returns the file to which the agy of an ephemeral or delegated run logs, or "".
+func ownLog(spec Spec, t thread.Thread, notes *note.List) string {
+	if _, given := spec.Grant.Args.Lookup("log-file"); given || t.LogPath() == "" || !spec.Kind.Prints() {
+		return ""
+	}
+	notes.Change("give agy a log of its own", "it names the conversation even after a kill, and goes with it")
+	return t.LogPath()
+}
+
+// whyOutlive returns why the wrapper must outlive agy for the sake of t, or "".
+func whyOutlive(t thread.Thread) string {
+	switch {
+	case t.Ephemeral():
+		return "the conversation must go when agy ends"
+	case t.Forks():
+		return "the copy must go if agy fails before it answers"
+	}
+	return ""
 }

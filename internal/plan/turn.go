@@ -2,18 +2,20 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/effect"
+	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
+	"agy-wrap/internal/live"
 	"agy-wrap/internal/mcp"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/policy"
+	"agy-wrap/internal/policy/workspace"
 	"agy-wrap/internal/prompt"
-	"agy-wrap/internal/settings"
+	"agy-wrap/internal/thread"
 	"agy-wrap/mcpbridge"
-	"agy-wrap/session"
 )
 
 // A Plan is how agy is to be run for a turn.
@@ -24,48 +26,105 @@ type Plan struct {
 	// EachStart come after them, and again before each later start of agy.
 	EachStart []effect.Effect
 	// Binding is set if the id of a new conversation must be stored.
-	Binding *Binding
+	Binding *thread.Binding
 	// Supervise says that the wrapper must stay as agy's parent. Watch is set if it
 	// must also read agy's events.
 	Supervise bool
 	Watch     *Watch
 	// Compaction is set if agy must compact the conversation first.
 	Compaction *Compaction
+	// Proof is set if the run should attempt this check, and then be planned again.
+	Proof *live.Check
 
-	// args and trail are what Command was made of.
-	args  *agy.Args
+	// line and trail are what Command was made of.
+	line  commandLine
 	trail agy.Trail
+	// lean is nil unless the turn has a lean agent.
+	lean *leanTurn
 }
 
-// Turn plans a turn of the process that spec describes. It changes neither, so
-// it can be called again.
-func Turn(spec Spec, in prompt.Input, notes *note.List) (Plan, error) {
-	if spec.Fed {
-		spec = spec.forFedTurn(in, notes)
+// LeanAgent returns the turn's lean agent, if it has one. Its conversation must keep that.
+func (p Plan) LeanAgent() (agent policy.LeanAgent, ok bool) {
+	if p.lean == nil {
+		return agent, false
 	}
-	spec = spec.withMemory(in.Chat, notes)
-	args := spec.args.Clone()
-	p, err := planTurn(spec, in, args, notes)
+	return p.lean.agent, true
+}
+
+// Args returns the arguments of the plan's command.
+func (p Plan) Args() *agy.Args { return p.line.args() }
+
+// A turnInput is what belongs to one turn of a process.
+type turnInput struct {
+	thread thread.Thread
+	prompt prompt.Input
+	// slash says that the prompt is a command of agy's.
+	slash bool
+	// opening is set for the turns of a stream, which keep its models.
+	opening *Watch
+	// firstLean is set for the later turns of a process whose first was lean.
+	firstLean *leanTurn
+}
+
+// Turn plans the first turn of the process that spec describes, in the thread t. It changes
+// none of them, so it can be called again.
+func Turn(spec Spec, t thread.Thread, in prompt.Input, notes *note.List) (Plan, error) {
+	p, err := planTurn(spec, turnInput{thread: t, prompt: in, slash: spec.Kind == agy.Slash}, spec.env, notes)
+	p.Effects, p.Proof = slices.Concat(spec.Effects, p.Effects), spec.proof
+	return p, err
+}
+
+// NextTurn is [Turn] for once the effects of the process are applied. first is the plan that
+// Turn gave, with the environment that they left.
+func NextTurn(spec Spec, first Plan, t thread.Thread, in prompt.Input, notes *note.List) (Plan, error) {
+	next := turnInput{thread: t, prompt: in, slash: spec.Kind == agy.Slash, firstLean: first.lean}
+	if spec.Fed {
+		next.opening = first.Watch
+	}
+	return planTurn(spec, next, first.Command.Env, notes)
+}
+
+func planTurn(spec Spec, in turnInput, env environ.Env, notes *note.List) (Plan, error) {
+	if spec.Fed {
+		_, in.slash = findCommand(spec.Call, spec.Grant.Args, spec.prober, in.prompt.Message, notes)
+	}
+	steps, err := takeSteps(spec, in, notes)
 	if err != nil {
 		return Plan{}, exit.Usage.Wrap(err)
 	}
-	if in.Event == nil {
-		nameVoid(spec, in, args, notes)
+	p := Plan{Effects: steps.effects, Binding: steps.chosen.Binding, Watch: steps.watch, line: steps.line, trail: spec.trail, lean: steps.lean}
+	if p.Watch == nil && steps.outlive != "" {
+		notes.Change("stay as agy's parent", steps.outlive)
 	}
-	if piped := spec.config.Piped(); piped != "" && args.Get("settings") == spec.Args.Get("settings") {
-		args.Set("settings", strings.TrimSpace(piped))
-		notes.Change("give --settings inline", "its pipe has been read")
+	if in.prompt.Event == nil {
+		nameWithoutEffect(spec, in.thread, notes)
 	}
-	path := spec.anchorPaths(args)
-	p.args, p.trail = args, spec.trail
-	argv := args.Argv()
-	p.Command = launch.Command{Path: path, Args: argv, Env: spec.trail.Extend(spec.env, path, argv), Dir: spec.avoided.startIn}
-	p.Command.Writable = spec.Grant.Confinement.Writable
-	p.Supervise = p.Supervise || !launch.CanExec
-	if startsModel(spec, in) && spec.home.MCPConfig() != "" {
-		p.EachStart = []effect.Effect{mcp.WaitForDirectRun{File: mcpbridge.File{Path: spec.home.MCPConfig()}}}
+	files, paths, err := privateValues(spec)
+	if err != nil {
+		return Plan{}, err
 	}
-	p.Compaction = planCompaction(spec, in, p, notes)
+	p.line.private, p.EachStart = paths, spec.vault.fill(files, spec.fileList)
+	outlives, usesVault := p.Watch != nil || steps.outlive != "", len(p.EachStart) > 0
+	if usesVault && !outlives {
+		notes.Change("stay as agy's parent", folderMustGo)
+	}
+	p.Supervise = outlives || usesVault || !launch.CanExec
+	path, startIn := spec.Agy, spec.workspaces.StartIn
+	if startIn != "" {
+		path, p.line.from = workspace.Set{Dir: spec.Dir}.Absolute(path), spec.Dir
+	}
+	argv := p.line.args().Argv()
+	p.Command = launch.Command{Path: path, Args: argv, Env: spec.trail.Extend(env, path, argv), Dir: startIn, Sandbox: spec.Grant.Sandbox()}
+	if startsModel(spec, in.prompt) && spec.home.MCPConfig() != "" {
+		p.EachStart = append(p.EachStart, mcp.WaitForDirectRun(mcpbridge.File{Path: spec.home.MCPConfig()}))
+	}
+	p.Compaction = planCompaction(spec, in, steps, p, notes)
+	// A sandbox with a network of its own does not see the wrapper's process.
+	if spec.Kind != agy.PassThrough && (p.Supervise || p.Compaction != nil) && spec.Grant.Network == nil {
+		p.EachStart = append(p.EachStart, policy.HideEnvironment(spec.Settings)...)
+	}
+	p.EachStart = slices.Concat(p.EachStart, spec.workspaces.AtEachStart(spec.Grant, spec.Dir, slices.Concat(spec.folders.added, p.line.folders)),
+		spec.agents.AtEachStart(spec.Grant, steps.judged), steps.lean.atEachStart())
 	return p, nil
 }
 
@@ -73,78 +132,5 @@ func startsModel(spec Spec, in prompt.Input) bool {
 	if spec.Kind == agy.Slash {
 		return !agy.AnswersItself(agy.SlashCommand(in.Message))
 	}
-	return spec.Kind != agy.PassThrough || spec.off
-}
-
-// planTurn takes the steps that apply to the kind of run, each of which may change args.
-func planTurn(spec Spec, in prompt.Input, args *agy.Args, notes *note.List) (Plan, error) {
-	if !spec.takes(settings.ModelStep) {
-		return stay(Plan{Effects: spec.Effects}, spec.cleansUp, notes), nil
-	}
-	if err := chooseModel(spec, in.Chat, args, notes); err != nil {
-		return Plan{}, err
-	}
-
-	s := *spec.Settings
-	// The prompt has no say in this, since anyone can paste OpenClaw's blocks.
-	openClaw := spec.Env.Get("OPENCLAW_CLI") != ""
-	if openClaw {
-		s.UseOpenClawDefaults()
-		in = withoutUnusableImages(spec, in, args, notes)
-	}
-	if !spec.takes(settings.TimeoutStep) {
-		s.DefaultTimeout = 0
-	}
-	options := promptOptions(spec, args, notes)
-	var chosen conversation
-	if spec.takes(settings.ResumeStep) {
-		limits := session.Limits{
-			MaxBytes: s.MaxResumeBytes, Strict: s.StrictResume,
-			CanBind: spec.Kind.Prints() && startsModel(spec, in), KeepsID: openClaw || s.Session != "" || spec.Fed,
-		}
-		var err error
-		chosen, err = chooseConversation(spec, in, limits, options, args, notes)
-		defer chosen.stored.close()
-		if err != nil {
-			return Plan{}, err
-		}
-	}
-	if err := judgeAgents(spec, args, notes); err != nil {
-		return Plan{}, err
-	}
-	limitTime(args, s.DefaultTimeout, notes)
-
-	options.Recap = chosen.recap
-	sent, err := deliver(spec, in, chosen.stored.past(), options, args, notes)
-	if err != nil {
-		return Plan{}, err
-	}
-
-	p := Plan{Effects: slices.Concat(spec.Effects, sent.effects, chosen.effects), Binding: chosen.binding}
-	if spec.takes(settings.SuperviseStep) {
-		p.Watch, err = planWatch(spec, in, sent, chosen, args, notes)
-		if err != nil {
-			return Plan{}, err
-		}
-	}
-	if spec.Fed {
-		p.Watch.Turn.SizeCap = s.MaxResumeBytes
-	}
-	switch {
-	case p.Watch != nil:
-		p.Supervise = true
-		return p, nil
-	case sent.folder != nil:
-		return stay(p, folderMustGo, notes), nil
-	}
-	return stay(p, spec.cleansUp, notes), nil
-}
-
-// stay keeps the wrapper as agy's parent if there is a reason.
-func stay(p Plan, why string, notes *note.List) Plan {
-	if why != "" {
-		p.Supervise = true
-		notes.Change("stay as agy's parent", why)
-	}
-	return p
+	return spec.mayRunModel()
 }

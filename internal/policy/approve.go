@@ -14,7 +14,8 @@ import (
 	"agy-wrap/internal/rawjson"
 )
 
-const notApproved = "the user's approval command did not allow this call"
+// NotApproved opens what the model is told of a call that the approval command refused.
+const NotApproved = "the user's approval command did not allow this call"
 
 // ask runs the user's program, and returns nil only if it exits with 0 in time.
 // The program stays in agy's process group, where it can ask on the terminal.
@@ -34,7 +35,7 @@ func (g *Gate) ask(ctx context.Context, c call) error {
 
 	command, err := launch.Shell(g.Command)
 	if err != nil {
-		return fmt.Errorf("%s: %w", notApproved, err)
+		return fmt.Errorf("%s: %w", NotApproved, err)
 	}
 	var stdout, stderr head
 	stdin := bytes.NewReader(append(rawjson.Encode(message), '\n'))
@@ -42,7 +43,7 @@ func (g *Gate) ask(ctx context.Context, c call) error {
 	command.Dir = g.Dir
 	child, err := launch.Start(command, launch.Streams{In: stdin, Out: &stdout, Err: &stderr})
 	if err != nil {
-		return fmt.Errorf("%s: %w", notApproved, err)
+		return fmt.Errorf("%s: %w", NotApproved, err)
 	}
 	select {
 	case <-child.Done():
@@ -52,12 +53,12 @@ func (g *Gate) ask(ctx context.Context, c call) error {
 	status := child.Wait()
 	switch {
 	case ctx.Err() != nil:
-		return fmt.Errorf("%s: %w", notApproved, context.Cause(ctx))
+		return fmt.Errorf("%s: %w", NotApproved, context.Cause(ctx))
 	case status.OK():
 		return nil
 	}
 	said := strings.TrimSpace(stdout.text() + "\n" + stderr.text())
-	return fmt.Errorf("%s: %s", notApproved, cmp.Or(said, status.String()))
+	return fmt.Errorf("%s: %s", NotApproved, cmp.Or(said, status.String()))
 }
 
 // watchParent ends the question once there is no agy to hear the answer.

@@ -11,6 +11,7 @@ import (
 
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/safefile"
 )
 
 // maxCallBytes is as much as one MCP message may have.
@@ -24,28 +25,11 @@ type call struct {
 	whole json.RawMessage
 }
 
+// awaitCall is [readCall] for at most inputWait, and only until ctx ends.
 func awaitCall(ctx context.Context, in io.Reader) (call, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, inputWait, fmt.Errorf("it had not arrived after %s", inputWait))
 	defer cancel()
-	type result struct {
-		call
-		err error
-	}
-	done := make(chan result, 1)
-	go func() {
-		c, err := readCall(in)
-		done <- result{c, err}
-	}()
-	var r result
-	select {
-	case r = <-done:
-	case <-ctx.Done():
-		r.err = context.Cause(ctx)
-	}
-	if r.err != nil {
-		return call{}, fmt.Errorf("cannot read the tool call: %w", r.err)
-	}
-	return r.call, nil
+	return safefile.Await(ctx, func() (call, error) { return readCall(in) })
 }
 
 // readCall does not wait for the end of its input, which agy may keep open.

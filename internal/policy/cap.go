@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,10 +14,6 @@ import (
 	"agy-wrap/internal/stage"
 	"agy-wrap/mcpbridge"
 )
-
-// CapRelayVariable is to a private agent's relay what the usual variable is to
-// the global relay, which starts too and must have no tools to offer.
-const CapRelayVariable = "AGY_WRAP_CAP_RELAY"
 
 // ParseCap reads the tool cap that the OpenClaw provider hands over.
 func ParseCap(value string) ([]string, error) {
@@ -103,40 +98,25 @@ func (c Cap) admits(tool string, args json.RawMessage) (called string, ok bool) 
 
 // An AgentServer is an MCP server in an agent's frontmatter.
 type AgentServer struct {
-	Name    string            `json:"name"`
-	URL     string            `json:"serverUrl,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
+	Name    string   `json:"name"`
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
 }
 
-// Connect says how a private agent reaches the cap's tools on the host's
-// server. That is through a relay of its own, which keeps secrets out of the
-// agent's file. Only where [agy.Version.CapWasChecked], the
-// file holds the server's URL and headers.
-func (c Cap) Connect(host mcpbridge.Server, version agy.Version, self string) (AgentServer, error) {
-	if !version.CapWasChecked() {
-		return AgentServer{Name: c.Server, Command: self, Args: append([]string{"__hook", "relay", host.Name}, c.Tools...)}, nil
-	}
-	u, err := url.Parse(host.URL)
-	if err != nil || u.Scheme != "http" || (u.Hostname() != "127.0.0.1" && u.Hostname() != "::1") ||
-		u.User != nil || strings.ContainsAny(host.URL, "?#") {
-		return AgentServer{}, fmt.Errorf("on agy %s the MCP server %q must have a plain URL at http://127.0.0.1 or http://[::1]; for other servers, update agy", version, host.Name)
-	}
-	for name, value := range host.Headers {
-		if strings.ContainsAny(name+value, "\r\n") || strings.Contains(value, "${") {
-			return AgentServer{}, fmt.Errorf("the header %q of the MCP server %q has a line break or an unset variable; give it a plain value", name, host.Name)
-		}
-	}
-	return AgentServer{Name: c.Server, URL: host.URL, Headers: host.Headers}, nil
+// Relay returns the server through which a private agent reaches the cap's tools on the
+// host's server. That keeps the host's secrets out of the agent's file.
+func (c Cap) Relay(host, self string) AgentServer {
+	return AgentServer{Name: c.Server, Command: self, Args: append([]string{"__hook", "relay", host}, c.Tools...)}
 }
+
+const agentDescription = "Made by agy-wrap for one run with an exact list of tools."
 
 // An Agent is a private agent that inherits nothing.
 type Agent struct {
 	Servers []AgentServer
-	// native are tools of agy's own, which only the live check hands out.
-	native []string
-	body   string
+	// tools are agy's own, and plugins are folders.
+	tools, plugins []string
+	body           string
 }
 
 // NewAgent returns the agent that is told of the cap's tools.
@@ -153,13 +133,20 @@ func NewAgent(c Cap, servers ...AgentServer) Agent {
 // Stage plans the agent's files, with the gate as its plugin, and returns the
 // value for --agent.
 func (a Agent) Stage(folder *stage.Folder, g *Gate, self string) (string, error) {
-	const description = "Made by agy-wrap for one run with an exact list of tools."
 	if err := g.stage(folder, "guard", self); err != nil {
 		return "", err
 	}
-	manifest := folder.Add("guard/plugin.json", rawjson.Encode(map[string]string{"name": g.Name, "description": description}))
+	manifest := folder.Add("guard/plugin.json", rawjson.Encode(map[string]string{"name": g.Name, "description": agentDescription}))
 	// Short, because agy drops tools whose full names grow too long.
 	id := "aw-" + randomHex()
+	a.plugins = []string{filepath.Dir(manifest)}
+	a.addFile(folder, id)
+	return id, nil
+}
+
+// addFile plans the file that defines the agent id. The frontmatter is one line of JSON and
+// is closed before the body, so no text in that can add to it.
+func (a Agent) addFile(folder *stage.Folder, id string) {
 	front := rawjson.Encode(struct {
 		Name                     string        `json:"name"`
 		Description              string        `json:"description"`
@@ -172,11 +159,10 @@ func (a Agent) Stage(folder *stage.Folder, g *Gate, self string) (string, error)
 		Servers                  []AgentServer `json:"mcpServers"`
 		Plugins                  []string      `json:"plugins"`
 	}{
-		Name: id, Description: description, MainAgent: true, ExcludeDefaultComponents: true,
+		Name: id, Description: agentDescription, MainAgent: true, ExcludeDefaultComponents: true,
 		// Never null, which would mean agy's defaults.
-		Tools: append([]string{}, a.native...), Servers: append([]AgentServer{}, a.Servers...),
-		Plugins: []string{filepath.Dir(manifest)},
+		Tools: append([]string{}, a.tools...), Servers: append([]AgentServer{}, a.Servers...),
+		Plugins: append([]string{}, a.plugins...),
 	})
 	folder.Add(".agents/agents/"+id+".md", fmt.Appendf(nil, "---\n%s\n---\n%s\n", front, a.body))
-	return id, nil
 }

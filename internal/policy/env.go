@@ -2,14 +2,15 @@ package policy
 
 import (
 	"fmt"
-	"net/url"
 	"runtime"
 	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/launch"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/policy/egress"
 	"agy-wrap/internal/settings"
 )
 
@@ -36,12 +37,6 @@ const (
 		" XDG_CONFIG_HOME XDG_CACHE_HOME XDG_STATE_HOME XDG_DATA_HOME " +
 		settings.ToolCapVariable + " " + settings.RealCommandVariable +
 		" SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA "
-
-	secretWords = " TOKEN TOKENS SECRET SECRETS PASSWORD PASSWORDS PASSWD PASSPHRASE CREDENTIAL CREDENTIALS CREDS AUTH" +
-		" AUTHORIZATION AUTHTOKEN ACCESSTOKEN APIKEY ACCESSKEY PRIVATEKEY SECRETKEY WEBHOOK WEBHOOKS DSN COOKIE COOKIES JWT PGPASSWORD SSHPASS "
-	// These are harmless alone, as PWD is, or at the start of a name.
-	secretEndings = " KEY KEYS PASS PWD PAT "
-	storeWords    = " DATABASE DB REDIS MYSQL AMQP BROKER CACHE "
 )
 
 // keptPrefixes start the names that stay in every mode.
@@ -61,16 +56,16 @@ func listed(list, name string) bool {
 // Beside an error it returns the environment without the proxy.
 func Environment(s *settings.Settings, env environ.Env, agySettings *config.Reader, notes *note.List) (environ.Env, error) {
 	env = signInEnv(s, env, agySettings)
-	if s.Env != "inherit" {
-		filter := Filter{Mode: s.Env, Keep: s.EnvKeep}
+	if mode, by := envMode(s); mode != "inherit" {
+		filter := Filter{Mode: mode, Keep: settings.EnvKeep.In(s), Secrets: strings.Split(env.Get(SecretsVariable), ",")}
 		if hasAPIKey(env) {
 			effective, _ := agySettings.Effective() // Settings that cannot be read ask for no key.
-			filter.APIKey = effective.UsesAPIKey() || config.SignIn(s.SignIn) == config.Key
+			filter.APIKey = effective.UsesAPIKey() || config.SignIn(settings.SignIn.In(s)) == config.Key
 		}
 		var removed []string
 		env, removed = filter.Apply(env)
 		if len(removed) > 0 {
-			notes.Change("remove the variables "+strings.Join(removed, ", "), "env is "+s.Env)
+			notes.Change("remove the variables "+strings.Join(removed, ", "), by.Name+" is "+by.In(s))
 		}
 	}
 	value := env.Get(UpdateVariable)
@@ -83,8 +78,21 @@ func Environment(s *settings.Settings, env environ.Env, agySettings *config.Read
 	if err != nil || proxy == "" {
 		return env, err
 	}
-	notes.Change("set the proxy variables, with loopback exempt", "proxy is set by "+s.Origin("proxy").Where())
-	return withProxy(env, proxy), nil
+	if settings.Proxy.Origin(s).Source < settings.Variable && launch.InSandbox() {
+		notes.Change("leave "+settings.Proxy.Named(s)+" aside", "the confined run around this one has the only proxy within reach")
+		return env, nil
+	}
+	notes.Change("set the proxy variables, with loopback exempt", "proxy is set by "+settings.Proxy.Origin(s).Where())
+	return env.WithProxy(proxy), nil
+}
+
+// envMode returns the mode of the filter, and the setting that chooses it. A confined run
+// goes without secrets unless env is given.
+func envMode(s *settings.Settings) (mode string, by settings.Key[string]) {
+	if settings.Confine.In(s) != "off" && !settings.Env.Given(s) {
+		return "secrets", settings.Confine
+	}
+	return settings.Env.In(s), settings.Env
 }
 
 // A Filter decides which variables agy gets.
@@ -92,6 +100,8 @@ type Filter struct {
 	// Mode is inherit, google, secrets or strict.
 	Mode string
 	Keep []string
+	// Secrets are secret whatever their names look like.
+	Secrets []string
 	// APIKey says that agy is set to sign in with GEMINI_API_KEY.
 	APIKey bool
 }
@@ -102,7 +112,7 @@ func (f Filter) Apply(env environ.Env) (kept environ.Env, removed []string) {
 	usesADC := adc != "" && !listed(" 0 f false n no off ", strings.ToLower(adc))
 	kept = make(environ.Env, 0, len(env))
 	for _, entry := range env {
-		if name := environ.Name(entry); f.passes(name, usesADC) {
+		if name := environ.Name(entry); f.passes(name, strings.TrimPrefix(entry, name+"="), usesADC) {
 			kept = append(kept, entry)
 		} else {
 			removed = append(removed, name)
@@ -112,7 +122,7 @@ func (f Filter) Apply(env environ.Env) (kept environ.Env, removed []string) {
 	return kept, slices.Compact(removed)
 }
 
-func (f Filter) passes(name string, usesADC bool) bool {
+func (f Filter) passes(name, value string, usesADC bool) bool {
 	upper := strings.ToUpper(name)
 	switch {
 	case f.Mode == "inherit",
@@ -127,58 +137,26 @@ func (f Filter) passes(name string, usesADC bool) bool {
 		return false
 	case f.Mode == "google":
 		return true
+	case slices.Contains(f.Secrets, name):
+		return false
 	}
 	// ssh forwards LC_*, so people put anything there.
-	return !looksSecret(upper) && (f.Mode == "secrets" || strings.HasPrefix(upper, "LC_"))
-}
-
-// looksSecret goes by whole words, so that AUTHOR and TOKENIZER pass.
-func looksSecret(name string) bool {
-	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == '-' || r == '.' || r == ':' })
-	for i, word := range words {
-		word = strings.TrimRight(word, "0123456789")
-		if listed(secretWords, word) {
-			return true
-		}
-		if i == 0 {
-			continue
-		}
-		before := words[i-1]
-		store := listed(storeWords, before) || strings.HasPrefix(before, "MONGO") || strings.HasPrefix(before, "POSTGRES")
-		if listed(secretWords, before+word) || before+word == "CONNECTIONSTRING" ||
-			(store && (word == "URL" || word == "URI")) || (i == len(words)-1 && listed(secretEndings, word)) {
-			return true
-		}
-	}
-	return false
+	return (f.Mode == "secrets" || strings.HasPrefix(upper, "LC_")) && !looksSecret(upper) && !holdsSecret(value)
 }
 
 // ProxyURL returns the setting proxy as a URL with a scheme, or "" if it is not set.
 func ProxyURL(s *settings.Settings) (string, error) {
-	proxy := s.Proxy
+	proxy := settings.Proxy.In(s)
 	if proxy == "" {
 		return "", nil
 	}
 	if !strings.Contains(proxy, "://") {
 		proxy = "http://" + proxy
 	}
-	u, err := url.Parse(proxy)
-	if err != nil || u.Hostname() == "" || !listed(" http https socks5 socks5h ", u.Scheme) {
-		// The error leaves the value out: it may hold a password.
-		return "", fmt.Errorf("%s: not the URL of a proxy; write http://HOST:PORT, or https or socks5", s.Named("proxy"))
+	if _, err := egress.ParseProxy(proxy); err != nil {
+		return "", fmt.Errorf("%s: %w", settings.Proxy.Named(s), err)
 	}
 	return proxy, nil
-}
-
-// withProxy returns env with the proxy variables set. Loopback is exempt,
-// because agy talks to a server of its own there.
-func withProxy(env environ.Env, proxy string) environ.Env {
-	exempt := strings.FieldsFunc(env.Get("NO_PROXY")+","+env.Get("no_proxy"), func(r rune) bool { return r == ',' || r == ' ' })
-	noProxy := strings.Join(config.Union(exempt, []string{"localhost", "127.0.0.1", "::1"}), ",")
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"} {
-		env = env.With(strings.ToLower(name), proxy).With(name, proxy)
-	}
-	return env.With("no_proxy", noProxy).With("NO_PROXY", noProxy)
 }
 
 // hasAPIKey reports whether [Filter.APIKey] makes a difference to env.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -18,6 +19,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/stage"
@@ -45,13 +47,20 @@ type Gate struct {
 	Cap *Cap `json:"cap,omitempty"`
 	// Blocked are tools of agy's that may never be called.
 	Blocked []string `json:"blocked,omitempty"`
-	// HostTools blocks every tool but those that open a file or end the turn.
+	// Denied are the actions that the run denies whatever their target, and Sender is nil unless
+	// the run is for one without a shell. They repeat agy's rules, which another hook can overrule.
+	Denied []string    `json:"denied,omitempty"`
+	Sender *senderGate `json:"sender,omitempty"`
+	// HostTools blocks every tool but those that open a file, keep a checklist or end the turn.
 	HostTools bool `json:"hostTools,omitempty"`
 	// Command, if set, is asked about each call that can change something. It
 	// runs in Dir, for at most Wait.
 	Command string        `json:"command,omitempty"`
 	Dir     string        `json:"dir,omitempty"`
 	Wait    time.Duration `json:"wait,omitempty"`
+	// Free, unless nil, are the only folders that may be read unasked. Command is then
+	// asked about URLs too.
+	Free []string `json:"free,omitempty"`
 
 	hooksPath string
 	hooks     []byte
@@ -70,7 +79,7 @@ func (g *Gate) Stage(folder *stage.Folder, self string) error {
 
 func (g *Gate) stage(folder *stage.Folder, dir, self string) error {
 	g.Name, g.Folder = "agy-wrap-"+randomHex(), folder.Path
-	for _, s := range []string{self, g.Folder, g.Dir, g.Command} {
+	for _, s := range append([]string{self, g.Folder, g.Dir, g.Command}, g.Free...) {
 		if !utf8.ValidString(s) {
 			return fmt.Errorf("%q is not UTF-8, so agy's hooks.json cannot hold it", s)
 		}
@@ -129,15 +138,16 @@ func (g *Gate) Decide(ctx context.Context, in io.Reader) Decision {
 		g.noteHeard()
 	}
 	c, err := awaitCall(ctx, in)
-	if err == nil {
-		err = g.objection(c.tool, c.args)
+	if err != nil {
+		return Deny(fmt.Errorf("cannot read the tool call: %w", err))
 	}
-	if err == nil && !readsOnly(c.tool) {
-		if g.Cap == nil && g.mentioned(c.args) {
-			err = errors.New("this call names the run's private folder or its hook, which only reading tools may do")
-		} else if g.Command != "" {
-			err = g.ask(ctx, c)
-		}
+	err = cmp.Or(g.objection(c.tool, c.args), g.Sender.objection(c, g.Folder))
+	switch changes := !readsOnly(c.tool); {
+	case err != nil:
+	case changes && g.Cap == nil && g.mentioned(c.args):
+		err = errors.New("this call names the run's private folder or its hook, which only reading tools may do")
+	case changes && g.Command != "", !changes && g.reachesOut(c):
+		err = g.ask(ctx, c)
 	}
 	if err != nil {
 		return Deny(err)
@@ -156,8 +166,11 @@ func (g *Gate) noteHeard() {
 
 // objection returns why a tool may not be called, whoever approves.
 func (g *Gate) objection(tool string, args json.RawMessage) error {
-	if slices.Contains(g.Blocked, tool) || (g.HostTools && !listed(" view_file read_file finish ", tool)) {
+	if slices.Contains(g.Blocked, tool) || (g.HostTools && !listed(" view_file read_file finish ", tool) && tool != checklistTool) {
 		return fmt.Errorf("%q is switched off for this run", tool)
+	}
+	if action := actionOf(tool); slices.Contains(g.Denied, action) {
+		return fmt.Errorf("%s(*) %s", action, config.DeniedByRule)
 	}
 	if g.Cap != nil {
 		if called, ok := g.Cap.admits(tool, args); !ok {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
@@ -15,8 +16,9 @@ import (
 	"agy-wrap/internal/environ"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/mcp"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/policy/confine"
+	"agy-wrap/internal/policy/egress"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stage"
 )
@@ -24,7 +26,12 @@ import (
 // A Request is what [Decide] needs to know of a run.
 type Request struct {
 	Settings *settings.Settings
+	Entry    Entry
 	Kind     agy.Kind
+	// Answered says that agy answers the prompt itself, so that no agent starts.
+	Answered bool
+	// Untouched names the kind of run if the wrapper can add nothing to its prompt.
+	Untouched string
 	// Args and AgyEnv are what agy would get without any restriction.
 	Args      *agy.Args
 	AgyEnv    environ.Env
@@ -37,24 +44,21 @@ type Request struct {
 	MayStageFiles bool
 	// ApprovalMode is Gemini CLI's --approval-mode, or "".
 	ApprovalMode string
-	Delegation   Delegation
+	// Delegated are the allow rules that a tool of serve needs. FileList is a file that lists
+	// the workspace, or "". Their rules are sent if agy takes any.
+	Delegated []string
+	FileList  string
 	// Chained says that the OpenClaw provider's wrapper ran first, and has seen to
 	// the tool cap.
 	Chained bool
 
 	Self, Dir string
+	Home      agy.Home
 	Agy       probe.Prober
 	Config    *config.Reader
-	Host      func() (mcp.Host, error)
+	Host      func() (mcp.Offer, error)
 	// NewFolder plans the run's private folder, if it can in one of prefer.
 	NewFolder func(prefer ...string) (*stage.Folder, error)
-}
-
-// A Delegation is what serve asks of a run. The zero value is for any other run.
-type Delegation struct {
-	Active bool
-	// Allow are the rules that its tool needs, which are sent if agy takes any.
-	Allow []string
 }
 
 // A Grant holds every permission decision of a run.
@@ -74,8 +78,20 @@ type Grant struct {
 	HostTools bool
 	// Confinement says where the kernel lets agy write.
 	Confinement confine.Confinement
+	// Network is all that a confined agy can reach, or nil if the run does not close it.
+	Network *egress.Network
 	// ReadOnly says that agy may change nothing.
 	ReadOnly bool
+	// ReadsFileList says that agy may read the request's FileList.
+	ReadsFileList bool
+
+	limits toolLimits
+	// sender is set if the run is for one who may run no command.
+	sender *sender
+	// lacksProof says that the run would have a hook if agy had passed the live check.
+	lacksProof bool
+	// HookInDoubt says that agy or the turn's agent may get past Gate, so the run does not rely on it.
+	HookInDoubt bool
 }
 
 // Capped reports whether agy has only the tools of a cap.
@@ -86,7 +102,17 @@ func (g Grant) Capped() bool { return g.PrivateAgent || g.ProviderCap }
 func Decide(req Request, notes *note.List) (Grant, error) {
 	_, hostCaps := req.CallerEnv.Lookup(settings.ToolCapVariable)
 	g := Grant{Args: req.Args.Clone(), Env: req.AgyEnv, Config: req.Config, ProviderCap: hostCaps && req.Chained, HostTools: req.HostTools}
-	g.ReadOnly = req.Settings.Permissions == "read-only" || req.ApprovalMode == "plan"
+	g.ReadOnly = settings.Permissions.In(req.Settings) == "read-only" || req.ApprovalMode == "plan"
+	if len(req.Settings.Restrictions()) > 0 {
+		for _, flag := range g.Args.AttachUnknown() {
+			notes.Change("join "+flag+" and its value with =", "if it is a switch, agy would take the value for a subcommand")
+		}
+	}
+	if req.lean() {
+		if err := prepareLean(req, g.Args, notes); err != nil {
+			return Grant{}, err
+		}
+	}
 	req, confinement, err := planConfinement(req, notes)
 	if err != nil {
 		return Grant{}, err
@@ -109,7 +135,12 @@ func Decide(req Request, notes *note.List) (Grant, error) {
 	if err != nil {
 		return Grant{}, err
 	}
-	return confined(req, g, confinement, notes)
+	sent, _ := g.Config.Given() // What cannot be read has no rule of the run's.
+	g.ReadsFileList = req.FileList != "" && slices.Contains(sent.Allow, readRule(req.FileList))
+	if g, err = confined(req, g, confinement, notes); err != nil {
+		return Grant{}, err
+	}
+	return closeNetwork(req, g, notes)
 }
 
 // restrictTools applies the tool cap, the permission settings and approvals to g.
@@ -123,8 +154,19 @@ func restrictTools(req Request, g Grant, notes *note.List) (Grant, error) {
 		return g, err
 	}
 	capped := toolCap.name != ""
-	if !capped && toolRestriction(req)+s.Permissions == "" && !req.Delegation.Active && len(s.Allow) == 0 {
-		return excludeTools(req, g, notes), nil
+	if !capped {
+		if g.limits, err = limitTools(req, g, notes); err != nil {
+			return g, err
+		}
+	}
+	if !capped && settings.SenderTools.In(s) != nil {
+		if req, g, err = limitSender(req, g, notes); err != nil {
+			return g, err
+		}
+		s = req.Settings
+	}
+	if !capped && toolRestriction(req)+settings.Permissions.In(s) == "" && !req.Entry.Delegation && len(settings.Allow.In(s))+len(g.limits.deny) == 0 {
+		return hookLimits(req, g, notes)
 	}
 	if !capped && reachesNoModel(req) {
 		notes.Change("leave permissions and approvals aside", "agy answers this command without a model")
@@ -151,11 +193,11 @@ func restrictTools(req Request, g Grant, notes *note.List) (Grant, error) {
 	if err != nil {
 		return g, err
 	}
-	if s.Approve == "" {
-		return excludeTools(req, g, notes), nil
+	if settings.Approve.In(s) == "" || req.lean() {
+		return hookLimits(req, g, notes)
 	}
 	g, err = askApproval(req, g, notes)
-	return g, cannotEnforce(s.Named("approve"), err)
+	return g, cannotEnforce(settings.Approve.Named(s), err)
 }
 
 // cannotEnforce returns nil for nil, and keeps an exit code that why has.
@@ -166,12 +208,19 @@ func cannotEnforce(restriction string, why error) error {
 	return exit.Failed.Wrap(fmt.Errorf("cannot enforce %s: %w", restriction, why))
 }
 
+func refuse(restriction, format string, args ...any) error {
+	return exit.Failed.Errorf("cannot enforce %s: %s", restriction, fmt.Sprintf(format, args...))
+}
+
 // toolRestriction names a restriction on what agy's tools may do, or returns "".
 func toolRestriction(req Request) string {
 	s := req.Settings
+	if settings.SenderTools.In(s) != nil {
+		return senderName
+	}
 	for _, setting := range s.Restrictions() {
 		if setting.Needs != settings.EnvironmentStep {
-			return s.Named(setting.Name)
+			return setting.Named(s)
 		}
 	}
 	if req.HostTools {
@@ -188,8 +237,13 @@ func checkGoverned(req Request) error {
 	if len(req.Args.Rest) > 0 {
 		return fmt.Errorf("agy reads no flags from %.40q on; remove it, or quote the prompt", req.Args.Rest[0])
 	}
+	return checkNotRemote(req.Args)
+}
+
+// checkNotRemote refuses the flags that start work which no restriction of the run reaches.
+func checkNotRemote(args *agy.Args) error {
 	for _, name := range []string{"remote-control", "remote-agent"} {
-		if req.Args.On(name) {
+		if args.On(name) {
 			return fmt.Errorf("--%s starts work beyond this run; remove it", name)
 		}
 	}

@@ -8,28 +8,29 @@ import (
 	"strings"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/policy/workspace"
+	"agy-wrap/internal/settings"
 )
 
 // approveDirVariable tells a nested call where the approval command that it inherits runs.
 const approveDirVariable = "AGY_WRAP_APPROVE_DIR"
 
-// checkHooks refuses an agy that is not known to obey hooks.
-func checkHooks(req Request, notes *note.List) error {
+// checkHooks refuses an agy that is known not to obey hooks. One that is untried gets the
+// live check before it starts.
+func checkHooks(req Request) error {
 	switch {
 	case req.Self == "":
 		return errors.New("the wrapper cannot find its own binary, which is the hook")
 	case launch.NeedsDoubleQuotes(req.Self) && !req.Agy.Version().Has(agy.QuotedHooks) && !req.Agy.VersionUnasked():
 		return fmt.Errorf("before %s agy skips a hook whose path needs quotes, as %s does; run `agy update`, or move the wrapper", agy.QuotedHooks.Since(), req.Self)
-	case Proven(req.CallerEnv.StateDir(), req.Agy):
-		return nil
-	case req.Agy.VersionUnasked():
-		assume("that agy obeys hooks", notes)
-		return nil
+	case StandingOf(req.CallerEnv.StateDir(), req.Agy) == Failed:
+		return FailedLiveCheck()
 	}
-	return fmt.Errorf("this agy (version %s) is not known to obey hooks; run `agy-wrap doctor --live`, and again after each update", req.Agy.Version())
+	return nil
 }
 
 // checkTrusted refuses an interactive run in which agy would load no workspace's hooks.
@@ -46,7 +47,7 @@ func checkTrusted(req Request) error {
 
 // newGate returns the run's hook, with the approval command if there is one.
 func newGate(req Request) (*Gate, error) {
-	command, dir := req.Settings.Approve, approveDir(req)
+	command, dir := settings.Approve.In(req.Settings), approveDir(req)
 	switch {
 	case command == "":
 		return &Gate{}, nil
@@ -65,7 +66,7 @@ func newGate(req Request) (*Gate, error) {
 // approveDir returns the folder of the run that chose the approval command. Elsewhere a
 // relative path in the command could name another program.
 func approveDir(req Request) string {
-	if req.CallerEnv.Get("AGY_WRAP_APPROVE") != req.Settings.Approve {
+	if req.CallerEnv.Get("AGY_WRAP_APPROVE") != settings.Approve.In(req.Settings) {
 		return req.Dir
 	}
 	return cmp.Or(req.CallerEnv.Get(approveDirVariable), req.Dir)
@@ -73,12 +74,12 @@ func approveDir(req Request) string {
 
 // askApproval has g's hook ask the approval command.
 func askApproval(req Request, g Grant, notes *note.List) (Grant, error) {
-	notes.Change("ask the approval command before each tool that can change something", "approve is set by "+req.Settings.Origin("approve").Where())
+	notes.Change("ask the approval command before each tool that can change something", "approve is set by "+settings.Approve.Origin(req.Settings).Where())
 	g.Env = g.Env.With(approveDirVariable, approveDir(req))
 	if g.PrivateAgent {
 		return g, nil // Its hook asks already.
 	}
-	g, err := hookUsualAgent(req, g, excludedTools(req, g, notes), notes)
+	g, err := hookUsualAgent(req, g, notes)
 	if err != nil {
 		return g, err
 	}
@@ -89,57 +90,50 @@ func askApproval(req Request, g Grant, notes *note.List) (Grant, error) {
 	return g, nil
 }
 
-// excludeTools has a hook deny, where that is possible, a host's tools.exclude and the
-// tools that the rules of a run may miss.
-func excludeTools(req Request, g Grant, notes *note.List) Grant {
-	tools := excludedTools(req, g, notes)
+// hookLimits has a hook, where that is possible, deny the tools that the run's limits
+// name. The turn can then go on, where the watch would end it.
+func hookLimits(req Request, g Grant, notes *note.List) (Grant, error) {
 	backsRules := (g.ReadOnly || g.HostTools) && !g.Capped()
-	if len(tools) == 0 && (!backsRules || !Proven(req.CallerEnv.StateDir(), req.Agy)) {
-		return g
+	if req.lean() || (len(g.limits.excluded) == 0 && !backsRules) {
+		return g, nil
 	}
-	hooked, err := hookUsualAgent(req, g, tools, notes)
-	switch {
-	case err == nil:
-		return hooked
-	case len(tools) > 0:
-		notes.Warnf("the host's tools.exclude is not enforced, so agy can still use %s: %v", strings.Join(tools, ", "), err)
-	default:
-		notes.Change("rely on the deny rules, without a hook", err.Error())
+	// A run that can do with the watch does not depend on the live check; see [Grant.WantsProof].
+	// A read-only one gets the hook all the same, since a quick tool would finish before agy is killed.
+	needsHook := !req.Kind.Prints() && len(g.limits.unruled) > 0
+	unproven := !needsHook && StandingOf(req.CallerEnv.StateDir(), req.Agy) != Passed
+	if unproven && (!g.ReadOnly || g.HostTools || g.sender != nil) {
+		g.lacksProof = true
+		return g, nil
 	}
-	return g
-}
-
-func excludedTools(req Request, g Grant, notes *note.List) []string {
-	if len(req.Settings.MCPConfig) == 0 || g.Capped() {
-		return nil
+	hooked, err := hookUsualAgent(req, g, notes)
+	if err == nil {
+		hooked.HookInDoubt = unproven
+		return hooked, nil
 	}
-	host, err := req.Host()
-	if err != nil || len(host.ExcludedTools) == 0 || reachesNoModel(req) {
-		return nil // mcp.Plan reports a config that cannot be read.
-	}
-	tools, unusable := Excluded(host.ExcludedTools)
-	for _, entry := range unusable {
-		notes.Warnf("%.200q in the host's tools.exclude is not enforced: only whole tools are; use --deny", entry)
-	}
-	return tools
+	notes.Change("rely on deny rules and on watching agy's steps, without a hook", err.Error())
+	return g, checkWatched(req.Kind, g, err)
 }
 
 // hookUsualAgent gives g a gate as a hook of the private folder's workspace.
-func hookUsualAgent(req Request, g Grant, blocked []string, notes *note.List) (Grant, error) {
+func hookUsualAgent(req Request, g Grant, notes *note.List) (Grant, error) {
 	if req.Kind == agy.ACP {
 		return g, errors.New("agy acp takes no hook for one run")
 	}
-	if err := cmp.Or(checkHooks(req, notes), checkTrusted(req)); err != nil {
+	if err := cmp.Or(checkHooks(req), checkTrusted(req)); err != nil {
 		return g, err
 	}
 	gate, err := newGate(req)
 	if err != nil {
 		return g, err
 	}
-	if g.ReadOnly {
-		blocked = slices.Concat(blocked, unruledTools())
+	if gate.Command != "" {
+		gate.Free = freeFolders(req, g)
 	}
-	gate.Blocked, gate.HostTools = blocked, g.HostTools
+	blocked := config.Union(g.limits.excluded, g.limits.unruled)
+	gate.Blocked, gate.Denied, gate.HostTools = blocked, deniedActions(g), g.HostTools
+	if g.sender != nil {
+		gate.Sender = &senderGate{*g.sender, workspace.Set{Dir: req.Dir, Added: g.Args.All("add-dir")}.Roots()}
+	}
 	if !req.Agy.Version().Has(agy.HooksSeeSubagents) && !req.Agy.VersionUnasked() {
 		gate.Blocked = slices.Concat(blocked, SubagentTools())
 	}
@@ -155,4 +149,19 @@ func hookUsualAgent(req Request, g Grant, blocked []string, notes *note.List) (G
 	}
 	g.Gate, g.Folder = gate, folder
 	return g, nil
+}
+
+// deniedActions returns those that g's rules deny for any target. An agy that takes no rules
+// is denied the changes that read-only names.
+func deniedActions(g Grant) (actions []string) {
+	if g.ReadOnly {
+		actions = []string{"write_file", "command"}
+	}
+	sent, _ := g.Config.Given() // The grant has read them.
+	for _, rule := range sent.Deny {
+		if action, target := splitRule(rule); target == "*" && action != "" {
+			actions = append(actions, action)
+		}
+	}
+	return config.Union(actions)
 }

@@ -28,21 +28,25 @@ func modeLimitOf(req Request, g Grant) (limit modeLimit, setBy string) {
 	switch {
 	case g.HostTools:
 		return noGrants, hostToolsName
+	case req.lean():
+		return noGrants, settings.Lean.Named(s)
 	case g.PrivateAgent:
 		return noGrants, "the tool cap"
-	case s.Permissions == "read-only":
-		return noGrants, s.Named("permissions")
+	case g.sender != nil:
+		return noGrants, senderName
+	case settings.Permissions.In(s) == "read-only":
+		return noGrants, settings.Permissions.Named(s)
 	case g.Args.On(agy.SkipFlag):
 		return anyMode, "" // No mode grants more.
 	case approvalModeName(req) != "":
 		return noGrants, approvalModeName(req)
-	case s.Permissions == "sandbox":
-		return noAutoMode, s.Named("permissions")
-	case s.Permissions == "settings":
-		return chosenMode, s.Named("permissions")
-	case s.Approve != "":
-		return chosenMode, s.Named("approve")
-	case req.Delegation.Active:
+	case settings.Permissions.In(s) == "sandbox":
+		return noAutoMode, settings.Permissions.Named(s)
+	case settings.Permissions.In(s) == "settings":
+		return chosenMode, settings.Permissions.Named(s)
+	case settings.Approve.In(s) != "":
+		return chosenMode, settings.Approve.Named(s)
+	case req.Entry.Delegation:
 		return chosenMode, "serve"
 	}
 	return anyMode, ""
@@ -55,9 +59,6 @@ func approvalModeName(req Request) string {
 	}
 	return "--approval-mode " + req.ApprovalMode
 }
-
-// narrows reports whether the setting permissions takes away the caller's grants.
-func narrows(s *settings.Settings) bool { return s.Permissions != "" && s.Permissions != "skip" }
 
 // apply returns the --settings that hold agy to the limit. flag is the value of --mode.
 func (l modeLimit) apply(given, saved config.Settings, flag string) config.Settings {

@@ -2,28 +2,27 @@ package policy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
-	"agy-wrap/internal/agy/probe"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/text"
 )
 
 // setPermissions replaces the caller's permission flags, and puts the run's rules
 // in --settings. capRules are the allow rules that a cap's tools need.
 func setPermissions(req Request, g Grant, capRules []string, notes *note.List) (Grant, error) {
 	s := req.Settings
-	switch s.Permissions {
+	switch settings.Permissions.In(s) {
 	case "":
 	case "skip":
-		skipPermissions(g, notes)
+		skipPermissions(req, g, notes)
 	default:
-		narrowFlags(g.Args, s.Permissions, notes)
+		narrowFlags(g.Args, settings.Permissions.In(s), notes)
 	}
 
 	// A mere allow rule is no restriction, but it too replaces the saved deny rules.
@@ -36,24 +35,8 @@ func setPermissions(req Request, g Grant, capRules []string, notes *note.List) (
 	if err != nil || send == nil {
 		return g, cannotEnforce(restriction, err)
 	}
-	// Inline, since the model could edit a file.
-	inline, maxBytes := send.Inline(), maxSettingsBytes()
-	if len(inline) > maxBytes {
-		return g, cannotEnforce(restriction, fmt.Errorf("the merged settings have %d bytes, more than the limit of %d; remove some rules", len(inline), maxBytes))
-	}
-	g.Args.Remove("settings")
-	g.Args.Add("settings", inline)
-	g.Config = g.Config.WithGiven(*send)
-	return g, nil
-}
-
-// maxSettingsBytes leaves room for quoting and other arguments: Linux takes 128 KiB an
-// argument, and Windows 32,767 characters for all.
-func maxSettingsBytes() int {
-	if runtime.GOOS == "windows" {
-		return 24000
-	}
-	return 120000
+	g, err = g.withSettings(*send)
+	return g, cannotEnforce(restriction, err)
 }
 
 // narrowFlags takes out of args what grants more than mode does.
@@ -74,16 +57,15 @@ func narrowFlags(args *agy.Args, mode string, notes *note.List) {
 
 func removeFlags(args *agy.Args, why string, notes *note.List, names ...string) {
 	for _, name := range names {
-		removed := args.Remove(name)
-		if removed {
+		if args.Remove(name) {
 			notes.Change("remove --"+name, why)
 		}
 	}
 }
 
-func skipPermissions(g Grant, notes *note.List) {
+func skipPermissions(req Request, g Grant, notes *note.List) {
 	const why = "permissions is skip"
-	if never := whyNeverSkip(g); never != "" {
+	if never := whyNeverSkip(req, g); never != "" {
 		g.Args.Remove(agy.SkipFlag)
 		notes.Change("leave out --"+agy.SkipFlag, never)
 		return
@@ -96,12 +78,14 @@ func skipPermissions(g Grant, notes *note.List) {
 }
 
 // whyNeverSkip returns why the skip flag would grant too much, or "".
-func whyNeverSkip(g Grant) string {
+func whyNeverSkip(req Request, g Grant) string {
 	effective, _ := g.Config.Effective() // Settings that cannot be read are for agy to refuse.
 	mode := g.Args.Get("mode")
 	switch {
 	case g.Capped():
 		return "a tool cap allows its tools and no more"
+	case req.lean():
+		return leanHasNoTools
 	case g.HostTools:
 		return "the host runs the tools"
 	case mode == "plan" || (mode == "" && effective.Plans()):
@@ -130,23 +114,18 @@ func keepPermissionChecks(args *agy.Args, notes *note.List) {
 // [Grant.Watch] acts only once a tool has started, so its saved settings must grant none.
 func checkHostTools(req Request, g Grant, notes *note.List) error {
 	takes, err := takesSettings(req.Agy, notes)
-	if takes || err != nil || g.Gate != nil || g.ProviderCap {
+	if takes || err != nil || g.Gate != nil || g.ProviderCap || req.lean() {
 		return err
 	}
 	saved, err := req.Config.Saved()
 	if err != nil {
 		return err
 	}
-	acts := func(rule string) bool { return !strings.HasPrefix(rule, "read_") }
-	if saved.Grants() || slices.ContainsFunc(saved.Allow, acts) {
+	if actsUnasked(saved) {
 		return fmt.Errorf("%s lets agy act unasked, and %w", req.Agy.SavedSettings, lacksSettings())
 	}
 	notes.Warnf("agy's own tools are stopped only once they have started: %v", lacksSettings())
 	return nil
-}
-
-func lacksSettings() error {
-	return fmt.Errorf("this agy has no --settings flag, which came with %s; run `agy update`", agy.SettingsFlag.Since())
 }
 
 // settingsToSend returns the run's --settings, or nil if the caller's can stay. It
@@ -154,8 +133,8 @@ func lacksSettings() error {
 func settingsToSend(req Request, g Grant, capRules []string, notes *note.List) (*config.Settings, error) {
 	s := req.Settings
 	rules := config.Rules{
-		Allow: slices.Concat(s.Allow, capRules, req.Delegation.Allow),
-		Deny:  slices.Concat(s.Deny, blanketDenials(req, g, notes)),
+		Allow: slices.Concat(settings.Allow.In(s), capRules, req.Delegated, fileListRules(req), ConfinedRules(s)),
+		Deny:  slices.Concat(settings.Deny.In(s), blanketDenials(req, g, notes), g.limits.deny),
 	}
 	hasRules := len(rules.Allow)+len(rules.Deny) > 0
 	limit, limitedBy := modeLimitOf(req, g)
@@ -170,7 +149,9 @@ func settingsToSend(req Request, g Grant, capRules []string, notes *note.List) (
 	switch {
 	case err != nil:
 		return nil, err
-	case !takes && (g.ReadOnly || len(s.Allow)+len(s.Deny) > 0):
+	case !takes && settings.Permissions.In(s) == "read-only" && !settings.Permissions.Given(s) && len(settings.Deny.In(s)) == 0:
+		return nil, checkOnlyReads(req)
+	case !takes && (g.ReadOnly || len(settings.Allow.In(s))+len(settings.Deny.In(s)) > 0):
 		return nil, lacksSettings()
 	case !takes:
 		return nil, nil // Such an agy has no auto mode either.
@@ -180,7 +161,7 @@ func settingsToSend(req Request, g Grant, capRules []string, notes *note.List) (
 		return nil, err
 	}
 
-	if limit == noGrants || narrows(s) {
+	if limit == noGrants || settings.Permissions.Of(s).Restricts() {
 		dropped := send.DropGrants()
 		if len(dropped) > 0 {
 			notes.Change("take "+strings.Join(dropped, " and ")+" out of --settings", "that grants more than "+limitedBy+" does")
@@ -198,7 +179,8 @@ func settingsToSend(req Request, g Grant, capRules []string, notes *note.List) (
 	if send.Inline() == "{}" && g.Args.Get("settings") == "" {
 		return nil, nil
 	}
-	return &send, nil
+	send, err = anchored(send)
+	return &send, err
 }
 
 // blanketDenials returns the deny rules of a run that only reads, or whose host runs the tools.
@@ -207,6 +189,9 @@ func blanketDenials(req Request, g Grant, notes *note.List) (rules []string) {
 		return nil
 	}
 	denied := []string{"write_file", "command", "mcp", "execute_url", "download_url"}
+	if g.limits.opensMCP {
+		denied = slices.DeleteFunc(denied, func(action string) bool { return action == "mcp" })
+	}
 	if takesUnsandboxed(req) {
 		denied = append(denied, "unsandboxed")
 	}
@@ -217,28 +202,14 @@ func blanketDenials(req Request, g Grant, notes *note.List) (rules []string) {
 	if g.HostTools && !req.MayStageFiles {
 		denied = append(denied, "read_file")
 	}
-	for _, rule := range req.Settings.Allow {
+	for _, rule := range settings.Allow.In(req.Settings) {
 		action, _ := splitRule(rule)
 		if slices.Contains(denied, action) {
-			notes.Warnf("the allow rule %s has no effect: this run denies %s(*), and deny wins", rule, action)
+			notes.Warnf("the allow rule %s has no effect: this run denies %s(*), and deny wins", text.HideInRule(rule), action)
 		}
 	}
 	for _, action := range denied {
 		rules = append(rules, action+"(*)")
 	}
 	return rules
-}
-
-// takesSettings reports whether agy has --settings.
-func takesSettings(p probe.Prober, notes *note.List) (bool, error) {
-	has, err := p.HasFlag("settings")
-	if errors.Is(err, probe.ErrOffline) {
-		assume("that agy has --settings", notes)
-		return true, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("cannot tell whether agy has --settings: %w", err)
-	}
-	// A signed-out agy leaves flags out of its help.
-	return has || p.Version().Has(agy.SettingsFlag), nil
 }

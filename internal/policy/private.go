@@ -11,7 +11,7 @@ import (
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/mcp"
 	"agy-wrap/internal/mcp/relayenv"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/settings"
 	"agy-wrap/mcpbridge"
 )
@@ -27,8 +27,8 @@ type toolCap struct {
 // leave the tools that both allow.
 func readToolCap(req Request) (toolCap, error) {
 	var own toolCap
-	if req.Settings.OnlyTools != nil {
-		own = toolCap{req.Settings.Named("only-tools"), req.Settings.OnlyTools}
+	if settings.OnlyTools.In(req.Settings) != nil {
+		own = toolCap{settings.OnlyTools.Named(req.Settings), settings.OnlyTools.In(req.Settings)}
 		if err := CheckTools(own.tools); err != nil {
 			return toolCap{}, fmt.Errorf("%s: %w", own.name, err)
 		}
@@ -53,7 +53,7 @@ func runPrivateAgent(req Request, g Grant, tools []string, notes *note.List) (Gr
 	if err := isolate(req, g.Args, notes); err != nil {
 		return g, nil, err
 	}
-	if err := checkHooks(req, notes); err != nil {
+	if err := checkHooks(req); err != nil {
 		return g, nil, err
 	}
 	reach, err := connectTools(req, tools, notes)
@@ -78,7 +78,7 @@ func runPrivateAgent(req Request, g Grant, tools []string, notes *note.List) (Gr
 	g.Args.Enable("disable-slash-commands")
 	g.Args.Add("agent", id)
 	if reach.relay != "" {
-		g.Env = g.Env.With(CapRelayVariable, reach.relay)
+		g.Env = g.Env.With(relayenv.CapVariable, reach.relay)
 	}
 	notes.Change("run the private agent "+id+", without slash commands",
 		"the tool cap allows "+cmp.Or(strings.Join(reach.allowed.Tools, ", "), "no tools"))
@@ -94,7 +94,7 @@ func isolate(req Request, args *agy.Args, notes *note.List) error {
 	removeFlags(args, why, notes, "conversation", "continue", agy.SkipFlag)
 	kept := []string{"print", "model", "effort", "output-format", "print-timeout", "sandbox", "disable-slash-commands"}
 	// OpenClaw's plugin gives the cap itself, and beside it the folders that setup was given.
-	if req.CallerEnv.Get("OPENCLAW_CLI") != "" && req.Settings.Origin("only-tools").Source == settings.Flag {
+	if req.CallerEnv.Get("OPENCLAW_CLI") != "" && settings.OnlyTools.Origin(req.Settings).Source == settings.Flag {
 		kept = append(kept, "gemini_dir", "app_data_dir")
 	}
 	for _, f := range args.Flags {
@@ -102,7 +102,7 @@ func isolate(req Request, args *agy.Args, notes *note.List) error {
 			return fmt.Errorf("%.40s could get round a tool cap; remove it", f.Spelling())
 		}
 	}
-	if req.Settings.Session != "" {
+	if settings.Session.In(req.Settings) != "" {
 		notes.Change("ignore the session", why)
 	}
 	return nil
@@ -112,7 +112,7 @@ func isolate(req Request, args *agy.Args, notes *note.List) error {
 type toolAccess struct {
 	allowed Cap
 	servers []AgentServer
-	// relay is the value of CapRelayVariable, or "" if no relay is used.
+	// relay is the value of relayenv.CapVariable, or "" if there are no tools.
 	relay string
 	// rules are the allow rules to send, if agy takes any.
 	rules []string
@@ -128,13 +128,14 @@ func connectTools(req Request, tools []string, notes *note.List) (toolAccess, er
 		return toolAccess{}, err
 	}
 	saved, err := req.Config.Saved()
-	if err != nil {
+	shared, sharedErr := req.Config.Shared()
+	if err := cmp.Or(err, sharedErr); err != nil {
 		return toolAccess{}, err
 	}
-	server = mcpbridge.Rules{Ask: saved.Ask, Deny: slices.Concat(saved.Deny, req.Settings.Deny)}.Restrict(server)
+	server = mcpbridge.Rules(saved.Rules.With(shared).With(config.Rules{Deny: settings.Deny.In(req.Settings)})).Restrict(server)
 	var usable []string
 	for _, tool := range tools {
-		if server.Offers(tool) && req.Settings.Permissions != "read-only" {
+		if server.Offers(tool) && settings.Permissions.In(req.Settings) != "read-only" {
 			usable = append(usable, tool)
 		} else {
 			notes.Warnf("the tool %s is left out: the MCP config or a permission rule forbids it", tool)
@@ -148,16 +149,10 @@ func connectTools(req Request, tools []string, notes *note.List) (toolAccess, er
 		return toolAccess{}, nil
 	}
 
-	entry, err := allowed.Connect(server, req.Agy.Version(), req.Self)
+	access := toolAccess{allowed: allowed, servers: []AgentServer{allowed.Relay(server.Name, req.Self)}}
+	access.relay, err = relayenv.Run{Configs: host.Sources, Dir: req.Dir, Variables: host.Values(req.CallerEnv)}.Encode()
 	if err != nil {
 		return toolAccess{}, err
-	}
-	access := toolAccess{allowed: allowed, servers: []AgentServer{entry}}
-	if entry.Command != "" {
-		access.relay, err = relayenv.Run{Configs: host.Sources, Dir: req.Dir, Variables: host.Values(req.CallerEnv)}.Encode()
-		if err != nil {
-			return toolAccess{}, err
-		}
 	}
 	takes, err := takesSettings(req.Agy, notes)
 	if takes {
@@ -170,12 +165,12 @@ func connectTools(req Request, tools []string, notes *note.List) (toolAccess, er
 }
 
 // cappedServer returns OpenClaw's server, or else the only one.
-func cappedServer(req Request) (host mcp.Host, server mcpbridge.Server, err error) {
+func cappedServer(req Request) (host mcp.Offer, server mcpbridge.Server, err error) {
 	s := req.Settings
-	if s.MCPMode == "off" {
-		return host, server, fmt.Errorf("its tools need an MCP server, but %s is off; allow no tools, or turn MCP on", s.Named("mcp-mode"))
+	if settings.MCPMode.In(s) == "off" {
+		return host, server, fmt.Errorf("its tools need an MCP server, but %s is off; allow no tools, or turn MCP on", settings.MCPMode.Named(s))
 	}
-	if len(s.MCPConfig) == 0 {
+	if len(settings.MCPConfig.In(s)) == 0 {
 		return host, server, errors.New("its tools need an MCP server; give one with --mcp-config")
 	}
 	host, err = req.Host()

@@ -12,11 +12,19 @@ import (
 	"agy-wrap/internal/safefile"
 )
 
-// A Proof is one thing that the live check tried to show.
-type Proof struct {
-	Name   string `json:"name"`
-	OK     bool   `json:"ok"`
-	Detail string `json:"detail"`
+// A Standing says whether an agy binary is known to obey hooks.
+type Standing int
+
+// The outcomes of the live check.
+const (
+	Untried Standing = iota
+	Passed
+	Failed
+)
+
+// FailedLiveCheck is why an agy that has [Failed] gets no hook.
+func FailedLiveCheck() error {
+	return errors.New("this agy has failed the live check of its hooks; run `agy-wrap doctor --live` to see why, or to try again")
 }
 
 // A record is one of these lines and the binary's identity, which changes when
@@ -26,21 +34,18 @@ const (
 	failed = "agy-wrap proof 1\nfailed\n"
 )
 
-// Proven reports whether agy is known to obey hooks: it passed the live check,
-// or [agy.Version.CapWasChecked] and it has not failed the check.
-func Proven(stateDir string, p probe.Prober) bool {
+// StandingOf returns what is recorded of p's binary.
+func StandingOf(stateDir string, p probe.Prober) Standing {
 	key := p.Key()
-	if key == "" {
-		return false
-	}
 	data, _ := safefile.Read(recordFile(stateDir, p.Path), 1<<16)
-	switch string(data) {
-	case passed + key:
-		return true
-	case failed + key:
-		return false
+	switch {
+	case key == "":
+	case string(data) == passed+key:
+		return Passed
+	case string(data) == failed+key:
+		return Failed
 	}
-	return p.Version().CapWasChecked()
+	return Untried
 }
 
 // Record notes how the live check went for the binary at path, whose identity
@@ -48,7 +53,7 @@ func Proven(stateDir string, p probe.Prober) bool {
 func Record(stateDir, path, key string, ok bool) error {
 	file := recordFile(stateDir, path)
 	if file == "" {
-		return errors.New("there is no folder to record the check in; set HOME or XDG_STATE_HOME")
+		return errors.New("agy or the state folder is gone")
 	}
 	if ok {
 		return safefile.Write(file, []byte(passed+key), 0o600)
@@ -60,11 +65,44 @@ func Record(stateDir, path, key string, ok bool) error {
 	return safefile.Write(file, []byte(failed+key), 0o600)
 }
 
+// An attempt at the check that decided nothing is noted beside the record, in the same form.
+const (
+	undecidedSuffix = ".undecided"
+	undecided       = "agy-wrap proof 1\nundecided\n"
+)
+
+// RecordUndecided notes that a turn tried the live check on the binary at path, whose
+// identity was key, and could not finish it. The binary stays [Untried].
+func RecordUndecided(stateDir, path, key string) error {
+	file := recordFile(stateDir, path)
+	if file == "" {
+		return errors.New("agy or the state folder is gone")
+	}
+	return safefile.Write(file+undecidedSuffix, []byte(undecided+key), 0o600)
+}
+
+// WantsProof reports whether the run should try the live check, and be planned again. That
+// is so for a sender without a shell, whom the watch alone may stop too late, once for each binary.
+func (g Grant) WantsProof(stateDir string, p probe.Prober) bool {
+	if !g.lacksProof || g.sender == nil || StandingOf(stateDir, p) != Untried {
+		return false
+	}
+	file := recordFile(stateDir, p.Path)
+	if file == "" {
+		return false
+	}
+	data, _ := safefile.Read(file+undecidedSuffix, 1<<16)
+	return string(data) != undecided+p.Key()
+}
+
+// ProofDir returns the folder of the records.
+func ProofDir(stateDir string) string { return filepath.Join(stateDir, "proofs") }
+
 func recordFile(stateDir, path string) string {
 	resolved, err := filepath.EvalSymlinks(path)
 	if stateDir == "" || err != nil {
 		return ""
 	}
 	sum := sha256.Sum256([]byte(resolved))
-	return filepath.Join(stateDir, "proofs", hex.EncodeToString(sum[:12]))
+	return filepath.Join(ProofDir(stateDir), hex.EncodeToString(sum[:12]))
 }

@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,18 +26,18 @@ func CheckRule(rule string) error {
 	target, closes := strings.CutSuffix(rest, ")")
 	switch {
 	case !opens || !closes:
-		return fmt.Errorf("%.200q is no rule; write action(target), as in command(git diff)", rule)
+		return fmt.Errorf("%.200q is no rule; write action(target), as in command(git diff)", text.HideInRule(rule))
 	case !slices.Contains(actions(), action):
 		if near := text.Nearest(action, actions()); text.Typo(action, near) {
-			return fmt.Errorf("%.200q has an unknown action; did you mean %s?", rule, near)
+			return fmt.Errorf("%.200q has an unknown action; did you mean %s?", text.HideInRule(rule), near)
 		}
-		return fmt.Errorf("%.200q has an unknown action; use one of %s", rule, strings.Join(actions(), ", "))
+		return fmt.Errorf("%.200q has an unknown action; use one of %s", text.HideInRule(rule), strings.Join(actions(), ", "))
 	case strings.TrimSpace(target) == "":
-		return fmt.Errorf("%.200q has no target; write %s(*) for all", rule, action)
+		return fmt.Errorf("%.200q has no target; write %s(*) for all", text.HideInRule(rule), action)
 	case !utf8.ValidString(target) || strings.ContainsFunc(target, unicode.IsControl):
-		return fmt.Errorf("%.200q has a control character or is not UTF-8; write it as one line of text", rule)
+		return fmt.Errorf("%.200q has a control character or is not UTF-8; write it as one line of text", text.HideInRule(rule))
 	case joinsRules(target):
-		return fmt.Errorf("%.200q is more than one rule; give each on its own", rule)
+		return fmt.Errorf("%.200q is more than one rule; give each on its own", text.HideInRule(rule))
 	}
 	return nil
 }
@@ -49,8 +51,9 @@ func checkTarget(rule string) error {
 	case isRegex && pattern == "":
 		trouble = "has an empty pattern; write " + action + "(*) for all"
 	case isRegex:
-		if _, err := regexp.Compile(pattern); err != nil {
-			return fmt.Errorf("%.200q is ignored by agy: %w", rule, err)
+		_, err := regexp.Compile(pattern)
+		if bad, ok := errors.AsType[*syntax.Error](err); ok {
+			trouble = "is ignored by agy: error parsing regexp: " + bad.Code.String() // The error itself quotes the pattern.
 		}
 	case target == "*" || action == "mcp":
 	case action == "command" || action == "unsandboxed":
@@ -67,7 +70,7 @@ func checkTarget(rule string) error {
 		trouble = "has a ~ that agy takes literally; write the whole path"
 	}
 	if trouble != "" {
-		return fmt.Errorf("%.200q %s", rule, trouble)
+		return fmt.Errorf("%.200q %s", text.HideInRule(rule), trouble)
 	}
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )
 
@@ -17,20 +18,20 @@ import (
 // allow rules.
 func checkRules(req Request, notes *note.List) error {
 	s := req.Settings
-	for _, rule := range s.Allow {
+	for _, rule := range settings.Allow.In(s) {
 		if err := CheckRule(rule); err != nil {
-			return fmt.Errorf("%s: %w", s.Named("allow"), err)
+			return fmt.Errorf("%s: %w", settings.Allow.Named(s), err)
 		}
 		if err := cmp.Or(checkTarget(rule), checkAction(req, rule)); err != nil {
-			notes.Warnf("%s: %v", s.Named("allow"), err)
+			notes.Warnf("%s: %v", settings.Allow.Named(s), err)
 		}
 	}
-	for _, rule := range s.Deny {
+	for _, rule := range settings.Deny.In(s) {
 		if err := cmp.Or(CheckRule(rule), checkTarget(rule)); err != nil {
-			return fmt.Errorf("%s: %w", s.Named("deny"), err)
+			return fmt.Errorf("%s: %w", settings.Deny.Named(s), err)
 		}
 		if err := cmp.Or(checkAction(req, rule), checkRelayed(req, rule)); err != nil {
-			return cannotEnforce(s.Named("deny"), err)
+			return cannotEnforce(settings.Deny.Named(s), err)
 		}
 	}
 
@@ -85,7 +86,7 @@ func checkAction(req Request, rule string) error {
 	if action != "unsandboxed" || takesUnsandboxed(req) || req.Agy.VersionUnasked() {
 		return nil
 	}
-	return fmt.Errorf("from %s on, agy takes no unsandboxed rule on a personal account; use command(%s)", agy.AccountsLackUnsandboxed.Since(), target)
+	return fmt.Errorf("from %s on, agy takes no unsandboxed rule on a personal account; use command(%s)", agy.AccountsLackUnsandboxed.Since(), text.HideArguments(target))
 }
 
 // takesUnsandboxed is false wherever the account may be a personal one that has no such action.
@@ -97,7 +98,7 @@ func takesUnsandboxed(req Request) bool {
 // checkRelayed refuses a deny rule that the wrapper must apply for agy, and cannot read.
 func checkRelayed(req Request, rule string) error {
 	s := req.Settings
-	if !strings.HasPrefix(rule, "mcp("+regexPrefix) || len(s.MCPConfig) == 0 || s.MCPMode == "off" {
+	if !strings.HasPrefix(rule, "mcp("+regexPrefix) || len(settings.MCPConfig.In(s)) == 0 || settings.MCPMode.In(s) == "off" {
 		return nil
 	}
 	return errors.New("a regex: rule cannot reach the servers of --mcp-config, which agy knows by other names; write mcp(server/tool), with * for any text")

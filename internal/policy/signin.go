@@ -9,14 +9,14 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/settings"
 )
 
 // SignIn returns the way that a run takes: that of the setting sign-in, else the one
 // that agy is set up for. overrides says that agy's saved settings lead another way.
 func SignIn(s *settings.Settings, env environ.Env, agySettings *config.Reader) (way config.SignIn, overrides bool) {
-	way = config.SignIn(s.SignIn)
+	way = config.SignIn(settings.SignIn.In(s))
 	if !s.ChoosesSignIn() {
 		effective, _ := agySettings.Effective() // agy will say what is wrong.
 		way = effective.SignIn(env)
@@ -69,11 +69,11 @@ func chooseSignIn(req Request, g Grant, notes *note.List) (Grant, error) {
 	if !s.ChoosesSignIn() {
 		return g, nil
 	}
-	way, name := config.SignIn(s.SignIn), s.Named("sign-in")
+	way, name := config.SignIn(settings.SignIn.In(s)), settings.SignIn.Named(s)
 	if err := CheckSignIn(way, g.Env); err != nil {
 		return g, fmt.Errorf("%s is %s, but %w", name, way, err)
 	}
-	notes.Change("sign in with "+way.Describe(), "sign-in is set by "+s.Origin("sign-in").Where())
+	notes.Change("sign in with "+way.Describe(), "sign-in is set by "+settings.SignIn.Origin(s).Where())
 	send, err := g.Config.Given()
 	if err != nil {
 		return g, err
@@ -94,21 +94,16 @@ func chooseSignIn(req Request, g Grant, notes *note.List) (Grant, error) {
 	if req.Kind == agy.ACP {
 		notes.Warnf("%s rests on --settings, which agy acp is not known to heed; to be sure, %s", name, save)
 	}
-	const maxBytes = 120000 // Linux takes 128 KiB an argument.
-	inline := send.Inline()
-	if len(inline) > maxBytes {
-		return g, fmt.Errorf("%s cannot add to a --settings of more than the limit of %d bytes; shorten it, or %s", name, maxBytes, save)
+	if g, err = g.withSettings(send); err != nil {
+		return g, fmt.Errorf("%s cannot add to --settings: %w, or %s", name, err, save)
 	}
-	g.Args.Remove("settings")
-	g.Args.Add("settings", inline)
-	g.Config = g.Config.WithGiven(send)
 	return g, nil
 }
 
 // signInEnv returns env with the variables that choose the way of the setting sign-in,
 // and without those that choose another.
 func signInEnv(s *settings.Settings, env environ.Env, agySettings *config.Reader) environ.Env {
-	switch config.SignIn(s.SignIn) {
+	switch config.SignIn(settings.SignIn.In(s)) {
 	case config.Key:
 		return env.Without(config.GatewayVariable, config.GatewayKeyVariable, config.CloudVariable)
 	case config.Cloud:

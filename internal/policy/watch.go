@@ -18,31 +18,48 @@ import (
 
 // Watch returns a function that is to be shown each of agy's steps, and fails at
 // one that the grant forbids. workspaces are agy's, and folder is the private one,
-// or "". It returns nil if there is nothing to watch for, and no reason if the
-// function is only for a run whose steps are read anyway.
+// or "". It returns nil if there is nothing to watch for.
+// why is "" if that is no reason to follow the run.
 func (g Grant) Watch(workspaces []string, folder string) (watch func(*agy.Step) error, why string) {
+	lacksRules := g.ReadOnly && !g.deniesWrites()
 	checkGate := func(*agy.Step) error { return nil }
 	switch {
 	case g.Gate != nil:
-		checkGate, why = g.Gate.Watch(workspaces), "the run must end if a tool gets past the hook"
+		gate := *g.Gate
+		if lacksRules {
+			gate.Denied = nil // A tool that agy refuses without a rule ends as one that ran does.
+		}
+		checkGate, why = gate.Watch(workspaces), "the run must end if a tool gets past the hook"
 	case g.HostTools:
 		why = hostRunsTools
-	case !g.ReadOnly:
+	case len(g.limits.excluded)+len(g.limits.unruled) > 0:
+		why = "the run must end if a tool starts that no rule stops"
+	case lacksRules:
+		return watchEdits, ""
+	default:
 		return nil, ""
 	}
+	checkSender := func(*agy.Step) error { return nil }
+	if g.sender != nil {
+		checkSender = g.sender.watch(workspaces, folder)
+	}
 	return func(step *agy.Step) error {
-		if err := checkGate(step); err != nil {
+		if err := cmp.Or(checkGate(step), checkSender(step), g.limits.check(step, g.Gate != nil && !g.HookInDoubt)); err != nil {
 			return exit.Failed.Wrap(err)
 		}
-		if g.ReadOnly && g.Gate == nil && step.State != agy.Failed && slices.Contains(unruledTools(), step.Name()) {
-			return exit.Failed.Errorf("agy started %q, which can change files and which no rule is known to stop, so the read-only run was ended; "+
-				"after `agy-wrap doctor --live` a hook denies it", step.Name())
-		}
-		if g.HostTools && step.IsTool() && !readsStaged(step, folder) {
+		if g.HostTools && step.IsTool() && step.Name() != checklistTool && !readsStaged(step, folder) {
 			return fmt.Errorf("agy started its own tool %q, but %s", step.Name(), hostRunsTools)
+		}
+		if lacksRules {
+			return watchEdits(step)
 		}
 		return nil
 	}, why
+}
+
+func (g Grant) deniesWrites() bool {
+	sent, _ := g.Config.Given() // The grant has read them.
+	return slices.Contains(sent.Deny, "write_file(*)")
 }
 
 // readsStaged reports whether a step only opens a file in the private folder.
@@ -124,7 +141,7 @@ func (g *Gate) overriddenIn(dirs []string) string {
 			continue
 		}
 		_, hooks, err := jsonc.Load(path)
-		if err == nil && jsonc.Has(hooks.Root, g.Name) {
+		if err == nil && hooks.Get(g.Name) != nil {
 			return path
 		}
 	}

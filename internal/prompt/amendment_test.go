@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/text"
 )
@@ -134,10 +134,14 @@ func TestAFullCopyComesWhenItIsAsGood(t *testing.T) {
 	}
 }
 
+// cutMark ends a copy that the first release cut to fit.
+const cutMark = "\n[cut here for length]"
+
 func TestACutCopyIsCompleted(t *testing.T) {
 	c := chat{t: t}
 	system := strings.Join([]string{long("# A"), long("# B"), long("# C")}, "\n\n")
-	for _, want := range [][]frame.Kind{{frame.Instructions}, {frame.Amendment}, nil} {
+	c.say(system[:3500] + cutMark)
+	for _, want := range [][]frame.Kind{{frame.Amendment}, nil} {
 		sent := c.prepare(system, 4000)
 		c.store(catalog.RoleUser, sent)
 		if !slices.Equal(kinds(sent), want) {
@@ -198,21 +202,17 @@ func TestStoredBlocksReplayToTheLatestText(t *testing.T) {
 			if r.IntN(12) == 0 {
 				c.store(catalog.RoleCompaction, "gist")
 			}
-			limit := 0
-			if r.IntN(10) == 0 {
-				limit = 100 + r.IntN(3000)
-			}
-			sent := c.prepare(system, limit)
+			sent := c.prepare(system, 0)
 			if r.IntN(2) == 0 {
 				sent = text.Comparable(sent)
 			}
 			c.store(catalog.RoleUser, sent)
 			c.store(catalog.RoleAssistant, sent)
 
-			has := pastOf(c.items...).instructions()
+			has := pastOf(c.items...).instructions(nil)
 			blocks, _ := frame.Split(sent)
 			amended := slices.Equal(kinds(sent), []frame.Kind{frame.Amendment})
-			if (limit == 0 || amended) && (has == nil || has.text() != text.Comparable(system)+sectionEnd || c.prepare(system, 0) != "Hello.") {
+			if has == nil || has.text() != text.Comparable(system)+sectionEnd || c.prepare(system, 0) != "Hello." {
 				t.Fatalf("seed %d, turn %d: %q is not in force after %q", seed, turn, system, sent)
 			}
 			if len(blocks) == 0 {

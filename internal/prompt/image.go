@@ -64,6 +64,8 @@ func stageImages(images []Image, in Input, o Options) ([]stage.File, error) {
 		return nil, nil
 	case o.Capped:
 		return nil, errors.New("an image cannot go with a tool cap, which leaves agy no tool to open it; remove one of them")
+	case o.Lean:
+		return nil, errors.New("a lean agent has no tool to open an image; remove it, or start a conversation without --lean")
 	case count > MaxImages:
 		return nil, fmt.Errorf("%d images are too many for one turn; give at most %d", count, MaxImages)
 	case in.ImageCount > 0:

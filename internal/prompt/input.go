@@ -9,9 +9,8 @@ import (
 	"sync"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/openai"
-	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )
@@ -41,7 +40,7 @@ type Input struct {
 	// Event is the line of stream input that holds the message, or nil.
 	Event *agy.Input
 	// Chat is the request of --messages, or nil. ChatName stands for it in errors.
-	Chat     *openai.Request
+	Chat     *openai.ChatRequest
 	ChatName string
 	// Images returns the ImageCount pictures of --image.
 	Images     func() ([]Image, error)
@@ -50,6 +49,9 @@ type Input struct {
 	ImagesLeftOut bool
 	// System, if not nil, returns the text of --system-file.
 	System func() (string, error)
+
+	// mark is shared by the turns of a stream, and nil for any other input.
+	mark *bookmark
 }
 
 // HasImages reports whether --image or any message of the chat has a picture.
@@ -60,11 +62,11 @@ func (in Input) HasImages() bool {
 // Option names the flag of the wrapper's that supplies the prompt, or returns "".
 func Option(s *settings.Settings) string {
 	switch {
-	case s.PromptFile != "":
+	case settings.PromptFile.In(s) != "":
 		return "--prompt-file"
-	case s.Messages != "":
+	case settings.Messages.In(s) != "":
 		return "--messages"
-	case s.Stdin:
+	case settings.Stdin.In(s):
 		return "--stdin"
 	}
 	return ""
@@ -84,15 +86,15 @@ func Read(c Caller, notes *note.List) (Input, error) {
 	if err != nil {
 		return Input{}, err
 	}
-	if s.SystemFile != "" {
-		in.System = sync.OnceValues(func() (string, error) { return readSystemFile(s.SystemFile) })
+	if settings.SystemFile.In(s) != "" {
+		in.System = sync.OnceValues(func() (string, error) { return readSystemFile(settings.SystemFile.In(s)) })
 	}
-	if s.Messages != "" {
-		stdinIsSpent := in.Source == FromData && (s.PromptFile == "" || s.PromptFile == "-" || s.Stdin)
-		if s.Messages == "-" && stdinIsSpent {
+	if settings.Messages.In(s) != "" {
+		stdinIsSpent := in.Source == FromData && (settings.PromptFile.In(s) == "" || settings.PromptFile.In(s) == "-" || settings.Stdin.In(s))
+		if settings.Messages.In(s) == "-" && stdinIsSpent {
 			return Input{}, errors.New("stdin cannot hold both the messages and the prompt; put one of them in a file")
 		}
-		in.Chat, in.ChatName, err = readChat(s.Messages, c.Stdin)
+		in.Chat, in.ChatName, err = readChat(settings.Messages.In(s), c.Stdin)
 		if err != nil {
 			return Input{}, err
 		}
@@ -100,76 +102,67 @@ func Read(c Caller, notes *note.List) (Input, error) {
 			notes.Warnf("%s: agy has no place for these, so they have no effect: %s", in.ChatName, strings.Join(in.Chat.Unread, ", "))
 		}
 	}
-	in.Images = sync.OnceValues(func() ([]Image, error) { return readImages(s.Images) })
-	in.ImageCount = len(s.Images)
+	in.Images = sync.OnceValues(func() ([]Image, error) { return readImages(settings.Images.In(s)) })
+	in.ImageCount = len(settings.Images.In(s))
 	return in, nil
 }
 
 // ReadStanding returns the input that all the turns of a stream share.
 func ReadStanding(s *settings.Settings) (Input, error) {
-	if s.SystemFile == "" {
-		return Input{}, nil
+	in := Input{mark: new(bookmark)}
+	if settings.SystemFile.In(s) == "" {
+		return in, nil
 	}
-	system, err := readSystemFile(s.SystemFile)
-	return Input{System: func() (string, error) { return system, nil }}, err
+	system, err := readSystemFile(settings.SystemFile.In(s))
+	in.System = func() (string, error) { return system, nil }
+	return in, err
 }
 
 func (c Caller) readMessage(notes *note.List) (Input, error) {
 	s := c.Settings
 	message, inArgument := c.Args.Lookup("print")
-	if s.PromptFile != "" && message != "" {
+	if settings.PromptFile.In(s) != "" && message != "" {
 		return Input{}, errors.New("there are two prompts, -p and --prompt-file; give one, or join a file to -p with --stdin")
 	}
 	var in Input
 	switch {
-	case message == "-" && c.AsAgy && !s.Stdin:
+	case message == "-" && c.AsAgy && !settings.Stdin.In(s):
 		return c.readDash(notes)
-	case message == "-", s.PromptFile == "-", s.Stdin && message == "" && s.PromptFile == "":
+	case message == "-", settings.PromptFile.In(s) == "-", settings.Stdin.In(s) && message == "" && settings.PromptFile.In(s) == "":
 		return c.readAll("it was asked for", notes)
-	case s.PromptFile != "":
-		fromFile, err := FromFile(s.PromptFile, notes)
+	case settings.PromptFile.In(s) != "":
+		fromFile, err := promptFromFile(settings.PromptFile.In(s), notes)
 		if err != nil {
 			return in, err
 		}
 		in = Input{Source: FromData, Message: fromFile}
 	case inArgument:
 		in = Input{Source: FromArgument, Message: message}
-	case s.Messages != "":
-	case s.SystemFile != "" || s.Instructions != "" || len(s.Images) > 0:
+	case settings.Messages.In(s) != "":
+	case settings.SystemFile.In(s) != "" || settings.Instructions.In(s) != "" || len(settings.Images.In(s)) > 0:
 		return c.readAll("instructions or images must go before it", notes)
 	default:
 		return c.readPlain(notes)
 	}
-	if !s.Stdin {
+	if !settings.Stdin.In(s) {
 		return c.withUnasked(in, notes)
 	}
-	more, err := FromStdin(c.Stdin, notes)
-	return joined(in.Message, more), err
+	more, err := promptFromStdin(c.Stdin, notes)
+	return joined(in.Message, forReview(more)), err
 }
 
-func readChat(path string, stdin io.Reader) (request *openai.Request, name string, err error) {
-	var body string
-	if path == "-" {
-		name = "stdin"
-		body, err = readStdin(stdin, openai.MaxBytes)
-	} else {
-		name = path
-		body, err = text.ReadFile(path, openai.MaxBytes)
-	}
+func readChat(path string, stdin io.Reader) (*openai.ChatRequest, string, error) {
+	data, name, err := readSource(path, stdin, openai.MaxBytes)
 	if err != nil {
 		return nil, "", err
 	}
-	request, err = openai.Parse(body)
+	body, err := text.Decode(data)
+	if err != nil {
+		return nil, "", fmt.Errorf("%s %w", name, err)
+	}
+	request, err := openai.Parse(body)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", name, err)
 	}
 	return request, name, nil
-}
-
-func readStdin(stdin io.Reader, limit int64) (string, error) {
-	data, err := safefile.ReadAll(stdin, "stdin", limit)
-	if err != nil {
-		return "", err
-	}
-	return decode(data, "stdin")
 }

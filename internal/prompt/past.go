@@ -1,11 +1,11 @@
 package prompt
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/openai"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/strip"
 )
@@ -13,6 +13,8 @@ import (
 // A Past is what a conversation has seen, newest first. The zero Past is that of
 // a new conversation.
 type Past struct {
+	// ID is the conversation's.
+	ID string
 	// Recent stops at the last compaction. History crosses compactions, because
 	// the last transcript mark may be older.
 	Recent, History iter.Seq[catalog.Item]
@@ -39,35 +41,42 @@ func (p Past) messages() iter.Seq[strip.Message] {
 	}
 }
 
-// steps yields History as a chat request takes it.
-func (p Past) steps() iter.Seq[openai.Step] {
-	return func(yield func(openai.Step) bool) {
-		if p.History == nil {
-			return
-		}
-		for item := range p.History {
-			step := openai.Step{Role: openai.Assistant, Text: item.Text}
-			switch item.Role {
-			case catalog.RoleUser:
-				step.Role = openai.User
-			case catalog.RoleCompaction:
-				step.Role = openai.Compaction
-			}
-			if !yield(step) {
-				return
-			}
-		}
-	}
+// A bookmark is the instructions that stood in a conversation as of one of its prompts.
+// With it a stream's turn reads only what was stored since the turn before.
+type bookmark struct {
+	conversation string
+	prompt       catalog.Item
+	standing     *standing
+}
+
+func (b *bookmark) isAt(conversation string, item catalog.Item) bool {
+	return b != nil && b.standing != nil && b.conversation == conversation &&
+		b.prompt.Index == item.Index && b.prompt.Time.Equal(item.Time) && b.prompt.Text == item.Text
 }
 
 // instructions returns what the conversation was given as instructions since its
 // latest compaction, or nil if that is nothing or in doubt. It reads back no further
-// than the last full copy.
-func (p Past) instructions() *standing {
+// than the last full copy, or than mark if they have not changed since. It moves mark,
+// which may be nil, to the newest prompt.
+func (p Past) instructions(mark *bookmark) (found *standing) {
+	if p.Recent == nil {
+		return nil
+	}
+	var newest catalog.Item
+	if mark != nil {
+		defer func() { *mark = bookmark{p.ID, newest, found} }()
+	}
 	var amendments []string
-	for message := range p.messages() {
-		if message.Role != strip.User {
+	for message := range p.Recent {
+		if message.Role == catalog.RoleCompaction {
+			return nil
+		}
+		if message.Role != catalog.RoleUser {
 			continue
+		}
+		newest = cmp.Or(newest, message)
+		if len(amendments) == 0 && mark.isAt(p.ID, message) {
+			return mark.standing
 		}
 		blocks, rest := frame.Split(message.Text)
 		if frame.Broken(message.Text, rest, frame.Instructions) || frame.Broken(message.Text, rest, frame.Amendment) {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/stage"
 	"agy-wrap/internal/text"
@@ -26,15 +26,16 @@ type Options struct {
 	// is too long by itself goes in a file.
 	MaxBytes     int
 	OversizeFile bool
-	// ArgumentBytes is the most that a command-line argument holds.
-	ArgumentBytes int
 	// Capped says that agy has no tool to open a file with.
 	Capped bool
+	// Lean says the same of a lean agent, whose system prompt is System.
+	Lean   bool
+	System string
 	// Workspace is the folder of --instructions, or "". AgyLoadsAgentsFile reports
 	// whether agy reads the AGENTS.md there by itself.
 	Workspace          string
 	AgyLoadsAgentsFile func() bool
-	// Whereabouts, if not "", tells the model of workspaces that agy is not given.
+	// Whereabouts, if not "", tells the model where to find the workspace's files.
 	Whereabouts string
 	// Recap, if not nil, opens a conversation that takes over from another.
 	Recap *session.Recap
@@ -57,8 +58,8 @@ type Prepared struct {
 	MessageFile string
 }
 
-// Prepare makes the prompt for a conversation with this past. It keeps nothing,
-// so the same input can be prepared again for another conversation or attempt.
+// Prepare makes the prompt for a conversation with this past. The same input can be
+// prepared again for another conversation or attempt.
 func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error) {
 	if o.Slash {
 		return prepareCommand(in, o)
@@ -70,22 +71,28 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 	if err != nil {
 		return out, err
 	}
-	update := instructions.updateOf(past)
-	if !instructions.empty() {
-		draft.addBlock(func(room int) frame.Block { return update.send(room, notes) })
+	var update frame.Block
+	switch {
+	case instructions == "":
+	case o.Lean:
+		update = updateLean(instructions, o.System, past.instructions(in.mark), o.limit()-draft.Least(), notes)
+	default:
+		update = updateInstructions(instructions, past.instructions(in.mark), o.limit()-draft.Least(), notes)
 	}
+	if update.Body != "" {
+		draft.Add(update.Kind, update.Body)
+	}
+	sizeIfEmpty := draft.Least() - len(draft.Message)
 
 	var told transcript
 	if in.Chat != nil {
-		told, err = composeTranscript(in, draft.Message, update.block(o.limit()), past, o, notes)
+		told, err = composeTranscript(in, draft.Message, update, past, o, notes)
 		if err != nil {
 			return out, err
 		}
 		out.Source, draft.Message = told.source, told.message
 	}
-	for _, block := range told.blocks {
-		draft.AddFixed(block.Kind, block.Body)
-	}
+	draft.blocks = append(draft.blocks, told.blocks...)
 
 	out.Files, err = stageImages(told.images, in, o)
 	if err != nil {
@@ -93,30 +100,30 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 	}
 	out.Images = len(out.Files)
 	if out.Images > 0 {
-		draft.AddFixed(frame.Images, imagesBody(out.Files))
+		draft.Add(frame.Images, imagesBody(out.Files))
 		notes.Change(fmt.Sprintf("name %d staged images in the prompt", out.Images), "agy takes images only as files to read")
 	}
 	if in.ImagesLeftOut {
-		draft.AddFixed(frame.Images, "The message below names or comes with images that you cannot see here. Say so if it matters.")
+		draft.Add(frame.Images, "The message below names or comes with images that you cannot see here. Say so if it matters.")
 	}
 
 	// agy knows a command only as the first word. Its flag for this would end plan mode.
 	if in.Literal && strings.HasPrefix(strings.TrimSpace(text.Comparable(draft.Message)), "/") {
-		draft.AddFixed(frame.Literal, "The message below is ordinary text, and no slash command.")
+		draft.Add(frame.Literal, "The message below is ordinary text, and no slash command.")
 		notes.Change("put a line before the message", "agy could take its first word for a command")
 	}
 
 	// A transcript tells more than a recap.
 	if o.Recap != nil && len(told.blocks) == 0 {
-		addRecap(&draft, o.Recap, o.recapRoom(draft.Least(), out.Source), notes)
+		addRecap(&draft, o.Recap, o.recapRoom(draft.Least()), notes)
 	}
 
 	// Blocks must not hide from agy that the caller's prompt is empty.
-	if out.Source == Nowhere || (out.Source == FromArgument && draft.Least() == 0) {
+	if out.Source == Nowhere || (out.Source == FromArgument && draft.Message == "" && draft.Least() == sizeIfEmpty) {
 		return out, nil
 	}
 	if o.Whereabouts != "" {
-		draft.AddFixed(frame.Workspace, o.Whereabouts)
+		draft.Add(frame.Workspace, o.Whereabouts)
 	}
 	if draft.Least() > o.limit() {
 		file, err := moveToFile(&draft, o, notes)
@@ -127,6 +134,9 @@ func Prepare(in Input, past Past, o Options, notes *note.List) (Prepared, error)
 	}
 	if frame.Guard(draft.Message) != "" {
 		notes.Change("mark where the user's message begins", "a line of it looks like one of the wrapper's blocks")
+	}
+	if update.Body != "" || o.Recap != nil || in.Chat != nil {
+		out.Source = FromData // What came from a file or a database must not show in ps.
 	}
 	out.Text = draft.Compose(o.limit())
 	return out, nil
@@ -161,37 +171,38 @@ func stripMessage(message string, past Past, mode string, notes *note.List) stri
 
 // RecapFits reports whether in leaves room for any of recap.
 func (o Options) RecapFits(in Input, recap *session.Recap) bool {
-	return recap.Text(o.recapRoom(len(in.Message), in.Source)) != "" || recap.Text(math.MaxInt) == ""
+	return recap.Text(o.recapRoom(len(in.Message))) != "" || recap.Text(math.MaxInt) == ""
 }
 
 // recapRoom returns how many bytes are left for a recap when used bytes are taken.
-// A recap never pushes a prompt out of its argument.
-func (o Options) recapRoom(used int, source Source) int {
+func (o Options) recapRoom(used int) int {
 	limit := o.limit()
 	if used > limit && o.OversizeFile {
 		used = 0 // The message will go in a file.
-	}
-	if source == FromArgument {
-		limit = min(limit, o.ArgumentBytes)
 	}
 	return max(limit-used-len(frame.Block{Kind: frame.Recap}.String()), 0)
 }
 
 func addRecap(draft *Draft, recap *session.Recap, most int, notes *note.List) {
-	draft.Add(frame.Recap, func(room int) string {
+	draft.AddRecap(func(room int) string {
 		body := recap.Text(min(room, most))
 		notes.Change(fmt.Sprintf("put a recap of %d bytes before the prompt", len(body)), "the new conversation knows nothing of the old")
 		return body
 	})
 }
 
-// moveToFile deals with a message that is too long even if every block shrinks
-// away. agy would cut it without a word.
+// moveToFile deals with a message that is too long even without a recap.
+// agy would cut it without a word.
 func moveToFile(draft *Draft, o Options, notes *note.List) (stage.File, error) {
 	size := draft.Least()
+	if added := size - len(draft.Message); added > o.limit() {
+		return stage.File{}, tooLong(size, o, fmt.Sprintf("its instructions, tools and new tool results alone have %d, so shorten those", added))
+	}
 	switch {
 	case o.Capped:
 		return stage.File{}, tooLong(size, o, "shorten it, since a tool cap leaves agy no tool to open it as a file")
+	case o.Lean:
+		return stage.File{}, tooLong(size, o, "shorten it, since a lean agent has no tool to open it as a file")
 	case !o.OversizeFile:
 		return stage.File{}, tooLong(size, o, "shorten it, or use --oversize file")
 	}
@@ -201,7 +212,7 @@ func moveToFile(draft *Draft, o Options, notes *note.List) (stage.File, error) {
 	}
 	file := stage.File{Path: filepath.Join(folder, "message.txt"), Data: []byte(draft.Message)}
 	notes.Change("hand agy the message as a file", fmt.Sprintf("the prompt has %d bytes, and max-prompt-bytes is %d", size, o.limit()))
-	draft.AddFixed(frame.File, fmt.Sprintf("The user's message is too long to send (%d bytes), so it is in this file:\n%s", len(file.Data), file.Path))
+	draft.Add(frame.File, fmt.Sprintf("The user's message is too long to send (%d bytes), so it is in this file:\n%s", len(file.Data), file.Path))
 	draft.Message = "Read that file to its end, in parts if you must, and answer it as my message."
 	if draft.Least() > o.limit() {
 		return stage.File{}, tooLong(draft.Least(), o, "raise the limit")

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/prompt/frame"
 )
 
@@ -20,14 +20,14 @@ func TestReadsAsTheAuthorMeant(t *testing.T) {
 		"10%\r50%":                          "10%\r50%",
 		"diff\n+a\r\n  \n":                  "diff\n+a\r\n  \n",
 	} {
-		if got, err := FromStdin(strings.NewReader(saved), new(note.List)); got != want || err != nil {
+		if got, err := promptFromStdin(strings.NewReader(saved), new(note.List)); got != want || err != nil {
 			t.Errorf("%q reads as %q, %v; want %q", saved, got, err, want)
 		}
 	}
 	for saved, want := range map[string]string{
 		"a\x00b\x00": "UTF-16 without", "\ufeff \r\n": "is empty",
 	} {
-		if _, err := FromStdin(strings.NewReader(saved), new(note.List)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := promptFromStdin(strings.NewReader(saved), new(note.List)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v; want %q", saved, err, want)
 		}
 	}
@@ -36,10 +36,9 @@ func TestReadsAsTheAuthorMeant(t *testing.T) {
 func TestBlocksShrinkAndTheMessageStays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := Draft{Message: rapid.String().Draw(t, "message")}
-		var in Instructions
-		in.AddText(strings.Repeat("é", rapid.IntRange(0, 800).Draw(t, "size")))
-		d.Add(frame.Instructions, in.Body)
-		d.AddFixed(frame.Images, "a.png")
+		size := rapid.IntRange(0, 800).Draw(t, "size")
+		d.AddRecap(func(room int) string { return strings.Repeat("é", min(size, room/2)) })
+		d.Add(frame.Images, "a.png")
 		limit := d.Least() + rapid.IntRange(0, 2000).Draw(t, "room")
 		text := d.Compose(limit)
 		blocks, message := frame.Split(text)

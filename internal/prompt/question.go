@@ -8,15 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"agy-wrap/internal/plan/note"
-	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stdin"
 	"agy-wrap/internal/text"
 )
 
 // A Question is the prompt of the ask command.
 type Question struct {
-	Words string
+	// Preset is a profile's prompt, which comes before the Words of the command line.
+	Preset, Words string
 	// System is added to the instructions.
 	System string
 	// Files are the paths of text files and images. "-" is stdin.
@@ -34,10 +35,11 @@ func (c Caller) readQuestion(notes *note.List) (Input, error) {
 	}
 
 	// The flags that do not bring the message are read as for any run. That read
-	// must not find a stdin to warn of, so it gets one that cannot be looked at.
-	others := *s
-	others.PromptFile, others.Stdin = "", false
-	in, err := Read(Caller{Settings: &others, Args: c.Args, Stdin: struct{ io.Reader }{c.Stdin}}, notes)
+	// must not find a stdin to refuse, so it gets one that cannot be looked at.
+	others := s.Clone()
+	settings.PromptFile.Set(others, "")
+	settings.Stdin.Set(others, false)
+	in, err := Read(Caller{Settings: others, Args: c.Args, Stdin: struct{ io.Reader }{c.Stdin}}, notes)
 	if err != nil {
 		return Input{}, err
 	}
@@ -74,9 +76,9 @@ func (m *composed) add(part string) { m.message = joined(m.message, part).Messag
 // composeQuestion joins the words, the prompt file, the files and stdin, in that order.
 func (c Caller) composeQuestion(notes *note.List) (composed, error) {
 	q, s := c.Question, c.Settings
-	m := composed{message: q.Words}
-	if s.PromptFile != "" && s.PromptFile != "-" {
-		part, err := FromFile(s.PromptFile, notes)
+	m := composed{message: joined(q.Preset, q.Words).Message}
+	if settings.PromptFile.In(s) != "" && settings.PromptFile.In(s) != "-" {
+		part, err := promptFromFile(settings.PromptFile.In(s), notes)
 		if err != nil {
 			return m, err
 		}
@@ -92,7 +94,7 @@ func (c Caller) composeQuestion(notes *note.List) (composed, error) {
 		return m, err
 	}
 	m.add(piped)
-	if blank(m.message) && s.Messages == "" {
+	if blank(m.message) && settings.Messages.In(s) == "" {
 		return m, errors.New("there is nothing to ask; give some words, as in agy-wrap ask 'Why is the sky blue?'")
 	}
 	return m, nil
@@ -100,14 +102,7 @@ func (c Caller) composeQuestion(notes *note.List) (composed, error) {
 
 // attach adds a text file to the message, or an image to the images.
 func (m *composed) attach(path string, input io.Reader) error {
-	var data []byte
-	var err error
-	if path == "-" {
-		path = "stdin"
-		data, err = safefile.ReadAll(input, path, maxSourceBytes)
-	} else {
-		data, err = safefile.Read(path, maxSourceBytes)
-	}
+	data, path, err := readSource(path, input, maxSourceBytes)
 	if err != nil {
 		return fileError(path, err)
 	}
@@ -115,7 +110,7 @@ func (m *composed) attach(path string, input io.Reader) error {
 	content, notText := text.Decode(data)
 	switch {
 	case notText == nil && kind != "application/pdf":
-		m.add(fenced(path, content))
+		m.add(forReview(fenced(path, content)))
 	case strings.HasPrefix(kind, "image/"):
 		image, err := newImage(data, path)
 		if err != nil {
@@ -146,28 +141,27 @@ func fenced(name, content string) string {
 // pipedText returns what stdin adds to a question.
 func (c Caller) pipedText(notes *note.List) (string, error) {
 	s := c.Settings
-	asked := s.Stdin || s.PromptFile == "-"
+	asked := settings.Stdin.In(s) || settings.PromptFile.In(s) == "-"
 	isStdin := func(path string) bool { return path == "-" || path == "/dev/stdin" }
-	taken := c.stdinIsNamed() || s.Messages == "-" || slices.ContainsFunc(c.Question.Files, isStdin)
+	taken := c.stdinIsNamed() || settings.Messages.In(s) == "-" || slices.ContainsFunc(c.Question.Files, isStdin)
 	switch {
 	case asked && taken:
 		return "", errors.New("stdin cannot be both a file and a part of the question; remove one of its uses")
+	case settings.PromptFile.In(s) == "-":
+		return promptFromStdin(c.Stdin, notes)
 	case asked:
-		return FromStdin(c.Stdin, notes)
-	case taken || s.Given("stdin"):
+		piped, err := promptFromStdin(c.Stdin, notes)
+		return forReview(piped), err
+	case taken || settings.Stdin.Given(s):
 		return "", nil
 	}
-	state := stdin.Await(c.Stdin, FirstByteWait)
-	if state == stdin.Silent {
-		notes.Warnf("stdin stayed silent for %s, so it is not sent; --stdin would wait for it, and --stdin=false not at all", FirstByteWait)
-	}
-	if state != stdin.HasData {
+	if settings.DryRun.In(s) != "off" && stdin.Await(c.Stdin, FirstByteWait) == stdin.Silent {
+		notes.Warnf("stdin stayed silent for %s, so this plan lacks the text that a run would wait for", FirstByteWait)
 		return "", nil
 	}
-	piped, err := FromStdin(c.Stdin, notes)
-	if errors.Is(err, errEmpty) {
-		return "", nil
+	piped, err := c.readPiped(notes)
+	if piped != "" {
+		notes.Change("append stdin to the question", "it is piped")
 	}
-	notes.Change("append stdin to the question", "it is piped")
-	return piped, err
+	return forReview(piped), err
 }

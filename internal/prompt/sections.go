@@ -26,7 +26,7 @@ func splitSections(s string) []string {
 }
 
 // isHeading reports whether line is a Markdown heading, or names a file as
-// addWorkspace does.
+// readWorkspace does.
 func isHeading(line string) bool {
 	line = strings.TrimRight(line, " \t\r\n")
 	if strings.HasPrefix(line, "--- ") {

@@ -3,7 +3,6 @@ package prompt
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,10 +79,7 @@ func (s *standing) is(instructions string) bool {
 }
 
 func nextID(id, inForce string) string {
-	h := sha256.New()
-	_, _ = io.WriteString(h, id)
-	_, _ = io.WriteString(h, inForce)
-	return fmt.Sprintf("%x", h.Sum(nil)[:4])
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(id+inForce)))
 }
 
 // add appends the sections of one block to s.sent. source names that block.

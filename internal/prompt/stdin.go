@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
 	"agy-wrap/internal/stdin"
@@ -35,11 +35,30 @@ type Caller struct {
 	AsAgy bool
 	// Question, if not nil, gives the message.
 	Question *Question
+	// Warn, if not nil, tells the user at once of a wait.
+	Warn func(message string)
+}
+
+// readPiped returns all of a stdin that is a pipe or a file, however long that takes,
+// or "" if it is blank or anything else.
+func (c Caller) readPiped(notes *note.List) (string, error) {
+	state := stdin.Await(c.Stdin, FirstByteWait)
+	if state == stdin.Unknown || state == stdin.Ended {
+		return "", nil
+	}
+	if state == stdin.Silent && c.Warn != nil {
+		c.Warn("waiting for stdin; if nothing will come, stop this and add --stdin=false")
+	}
+	piped, err := promptFromStdin(c.Stdin, notes)
+	if errors.Is(err, errEmpty) {
+		return "", nil
+	}
+	return piped, err
 }
 
 // readAll returns stdin as the message, which the wrapper will have to send.
 func (c Caller) readAll(why string, notes *note.List) (Input, error) {
-	message, err := FromStdin(c.Stdin, notes)
+	message, err := promptFromStdin(c.Stdin, notes)
 	notes.Change("read the prompt from stdin", why)
 	return Input{Source: FromData, Message: message}, err
 }
@@ -48,7 +67,7 @@ func (c Caller) readAll(why string, notes *note.List) (Input, error) {
 // host whose user typed a dash, which agy would send as it is.
 func (c Caller) readDash(notes *note.List) (Input, error) {
 	dash := Input{Source: FromArgument, Message: "-"}
-	if stdin.Await(c.Stdin, FirstByteWait) == stdin.Silent {
+	if state, fromCommand := c.await(FirstByteWait); state == stdin.Silent && !fromCommand {
 		notes.Warnf("stdin stayed silent for %s, so the prompt is the dash itself; --prompt-file - waits for as long as it takes", FirstByteWait)
 		return dash, nil
 	}
@@ -67,7 +86,7 @@ func (c Caller) readPlain(notes *note.List) (Input, error) {
 	if lacksValue || c.stdinIsNamed() {
 		return Input{}, nil // agy will say what is wrong.
 	}
-	if c.Settings.DryRun != "off" && stdin.Await(c.Stdin, FirstByteWait) == stdin.Silent {
+	if settings.DryRun.In(c.Settings) != "off" && stdin.Await(c.Stdin, FirstByteWait) == stdin.Silent {
 		notes.Warnf("stdin stayed silent for %s, so this plan lacks the prompt that a run would wait for", FirstByteWait)
 		return Input{}, nil
 	}
@@ -82,7 +101,7 @@ func (c Caller) readPlain(notes *note.List) (Input, error) {
 	switch {
 	case blank(message):
 		return Input{}, nil
-	case c.Settings.Retries > 0 || len(c.Settings.FallbackModels) > 0 || c.Settings.WaitQuota > 0:
+	case settings.Retries.In(c.Settings) > 0 || len(settings.FallbackModels.In(c.Settings)) > 0 || settings.WaitQuota.In(c.Settings) > 0:
 		notes.Change("read the prompt from stdin", "a retry must send it again")
 		return Input{Source: FromData, Message: message}, nil
 	}
@@ -94,38 +113,65 @@ func (c Caller) readPlain(notes *note.List) (Input, error) {
 // would ignore it without a word.
 func (c Caller) withUnasked(in Input, notes *note.List) (Input, error) {
 	s := c.Settings
-	if s.Given("stdin") || s.Messages == "-" || c.stdinIsNamed() {
+	if settings.Stdin.Given(s) || settings.Messages.In(s) == "-" || c.stdinIsNamed() {
 		return in, nil
 	}
-	if s.Dialect == "gemini" && s.Messages == "" {
+	if settings.Dialect.In(s) == "gemini" && settings.Messages.In(s) == "" {
 		return c.joinAsGemini(in, notes)
 	}
+	if agy.AnswersItself(strings.TrimSpace(in.Message)) {
+		return in, nil // Hosts probe with these, and no model would get the data.
+	}
+	return in, c.refuseUnasked(notes)
+}
+
+// refuseUnasked returns an error if stdin has data, or a command may yet put some there.
+// It reads nothing, and gives a host's open pipe only [pipelineWait].
+func (c Caller) refuseUnasked(notes *note.List) error {
+	const choose = "add --stdin to append it to the prompt, or --stdin=false if it is not meant for agy"
 	var wait time.Duration
 	if stdin.IsPipe(c.Stdin) {
 		wait = pipelineWait
 	}
-	if stdin.Await(c.Stdin, wait) == stdin.HasData {
-		notes.Warnf("the data on stdin is not sent; add --stdin to append it to the prompt, or --stdin=false if it is not meant for agy")
+	state, fromCommand := c.await(wait)
+	if fromCommand {
+		state = stdin.Await(c.Stdin, FirstByteWait)
 	}
-	return in, nil
+	switch {
+	case state == stdin.HasData:
+		return errors.New("the data on stdin would not be sent; " + choose)
+	case state != stdin.Silent || !fromCommand:
+	case c.AsAgy: // It may be a host that passes its own stdin on, and can add no flag.
+		notes.Warnf("stdin stayed silent for %s, so it is not sent; %s", FirstByteWait, choose)
+	default:
+		return errors.New("the command before the | is still running, and its output would not be sent; " + choose)
+	}
+	return nil
+}
+
+// await is [stdin.Await] that also reports whether a silent stdin comes from a command.
+func (c Caller) await(limit time.Duration) (state stdin.State, fromCommand bool) {
+	state = stdin.Await(c.Stdin, limit)
+	if state != stdin.Silent {
+		return state, false
+	}
+	if stdin.FromCommand(c.Stdin) {
+		return state, true
+	}
+	return stdin.Await(c.Stdin, 0), false // The command may have just ended.
 }
 
 // joinAsGemini puts what is on stdin before the prompt, as Gemini CLI does.
 func (c Caller) joinAsGemini(in Input, notes *note.List) (Input, error) {
-	state := stdin.Await(c.Stdin, geminiWait)
-	if state == stdin.Silent {
+	if state, fromCommand := c.await(geminiWait); state == stdin.Silent && !fromCommand {
 		notes.Warnf("stdin stayed silent for %s, so it is not sent; add --stdin to wait for it, or --stdin=false if nothing will come", geminiWait)
-	}
-	if state != stdin.HasData {
 		return in, nil
 	}
-	data, err := FromStdin(c.Stdin, notes)
-	switch {
-	case errors.Is(err, errEmpty):
-		return in, nil
-	case err != nil:
-		return Input{}, err
+	data, err := c.readPiped(notes)
+	if data == "" {
+		return in, err
 	}
+	data = forReview(data)
 	notes.Change("join stdin to the prompt", "Gemini CLI does")
 	// Only the first word can be a command, and data must not make or unmake one.
 	if agy.SlashCommand(data) != "" || agy.SlashCommand(in.Message) != "" {
@@ -144,8 +190,8 @@ func joined(first, second string) Input {
 // stdinIsNamed reports whether a flag or setting takes stdin for its file.
 func (c Caller) stdinIsNamed() bool {
 	s := c.Settings
-	files := slices.Concat(s.Images, s.MCPConfig,
-		[]string{s.PromptFile, s.Messages, s.SystemFile, c.Args.Get("settings"), c.Args.Get("json-schema")})
+	files := slices.Concat(settings.Images.In(s), settings.MCPConfig.In(s),
+		[]string{settings.PromptFile.In(s), settings.Messages.In(s), settings.SystemFile.In(s), c.Args.Get("settings"), c.Args.Get("json-schema")})
 	return slices.ContainsFunc(files, func(path string) bool {
 		return path == "/dev/stdin" || path == "/dev/fd/0" || path == "/proc/self/fd/0"
 	})

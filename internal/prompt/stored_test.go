@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/prompt/frame"
 	"agy-wrap/internal/text"
 )

@@ -3,8 +3,8 @@ package prompt
 import (
 	"fmt"
 
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/openai"
-	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt/frame"
 )
 
@@ -18,7 +18,7 @@ type transcript struct {
 
 // Diverges reports whether in is a whole transcript that does not go on from past.
 func (in Input) Diverges(past Past) bool {
-	return in.Chat != nil && blank(in.Message) && !in.Chat.Continues(past.steps())
+	return in.Chat != nil && blank(in.Message) && !in.Chat.Continues(past.History)
 }
 
 // composeTranscript catches the conversation up on in.Chat. Without a message of
@@ -30,16 +30,16 @@ func composeTranscript(in Input, stripped string, instructions frame.Block, past
 	switch {
 	case blank(in.Message):
 		var err error
-		draft, err = in.Chat.Compose(past.steps())
+		draft, err = in.Chat.Compose(past.History)
 		if err != nil {
 			return t, fmt.Errorf("%s: %w", in.ChatName, err)
 		}
 		t.source, t.message = FromData, draft.Message
 	case o.Strip == "seen":
 		// History lines that were dropped as seen are no more news than those kept.
-		draft = in.Chat.CatchUp(in.Message, past.steps())
+		draft = in.Chat.CatchUp(in.Message, past.History)
 	default:
-		draft = in.Chat.CatchUp(stripped, past.steps())
+		draft = in.Chat.CatchUp(stripped, past.History)
 	}
 
 	for i, url := range draft.Images {
@@ -54,7 +54,11 @@ func composeTranscript(in Input, stripped string, instructions frame.Block, past
 		t.images = append(t.images, image)
 	}
 
-	room := transcriptRoom(len(frame.Join(nil, t.message)), len(t.images)+in.ImageCount, o)
+	images := len(t.images) + in.ImageCount
+	if in.ImagesLeftOut {
+		images++ // The block that says so is no longer than one that names a file.
+	}
+	room := transcriptRoom(len(frame.Join(nil, t.message)), images, o)
 	blocks, omitted := draft.Blocks(room)
 	// Instructions that are still to be sent go before old messages.
 	room -= len(instructions.String())
@@ -71,12 +75,16 @@ func composeTranscript(in Input, stripped string, instructions frame.Block, past
 	return t, nil
 }
 
-// transcriptRoom returns the bytes that a message and the names of staged files
-// leave over.
+// transcriptRoom returns the bytes that a message, the names of staged files and the
+// block about the workspace leave over.
 func transcriptRoom(messageBytes, images int, o Options) int {
 	const perFile = 1024
 	if messageBytes > o.limit() && o.OversizeFile {
 		messageBytes = perFile
 	}
-	return o.limit() - messageBytes - perFile*images
+	room := o.limit() - messageBytes - perFile*images
+	if o.Whereabouts != "" {
+		room -= len(frame.Block{Kind: frame.Workspace, Body: o.Whereabouts}.String())
+	}
+	return room
 }

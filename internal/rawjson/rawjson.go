@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"strings"
 )
 
 // An Object is a JSON object whose members keep their order and their bytes.
@@ -177,4 +178,15 @@ func Marshal(v any) (json.RawMessage, error) {
 func Encode(v any) json.RawMessage {
 	data, _ := Marshal(v)
 	return data
+}
+
+// AfterNotices returns a program's output from the first line that opens an object, or "".
+func AfterNotices(output string) string {
+	for line := range strings.Lines(output) {
+		if strings.HasPrefix(strings.TrimSpace(line), "{") {
+			break
+		}
+		output = output[len(line):]
+	}
+	return output
 }

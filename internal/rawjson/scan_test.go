@@ -18,22 +18,10 @@ func TestCheckItems(t *testing.T) {
 	}
 }
 
-func TestScannerPassesOverStringsAndComments(t *testing.T) {
-	for text, want := range map[string]struct {
-		tooDeepAt int
-		first     byte
-	}{
-		`[[1]]`:                  {-1, '['},
-		`[[[1]]]`:                {2, '['},
-		`{"a":"[[[\"[[["}`:       {-1, '{'},
-		`["\\",[[`:               {7, '['},
-		"// [[[\n/* [[[ **/ {} ": {-1, '{'},
-		`/a{b}/c.json`:           {-1, '/'},
-		`/*/ [[[ */`:             {-1, 0},
-	} {
-		s := Scanner{Comments: true}
-		if at := s.TooDeep([]byte(text), 2); at != want.tooDeepAt || s.First != want.first {
-			t.Errorf("%s: too deep at %d, and starts with %q", text, at, s.First)
+func TestScannerPassesOverStrings(t *testing.T) {
+	for text, want := range map[string]bool{`[[1]]`: true, `[[[1]]]`: false, `{"a":"[[[\"[[["}`: true, `["\\",[`: true, `["\\",[[`: false} {
+		if NestsWithin([]byte(text), 2) != want {
+			t.Errorf("%s: want %v", text, want)
 		}
 	}
 }

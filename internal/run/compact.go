@@ -11,14 +11,12 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/effect"
 	"agy-wrap/internal/exit"
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/turn"
-	"agy-wrap/internal/turn/recovery"
 )
 
 // longestCompaction is as long as a healthy model has been seen to think in silence.
@@ -30,20 +28,14 @@ type compactions struct {
 	unreported, failed bool
 }
 
-// report tells o, which is the caller's next outcome, of a compaction before its turn.
-func (c *compactions) report(o *turn.Outcome) {
-	o.Compacted = o.Compacted || c.unreported
-	c.unreported = false
-}
-
 // An interruption is the error of a run that was told to stop before its turn.
 type interruption syscall.Signal
 
 func (interruption) Error() string { return "interrupted" }
 
-// compactFirst has an agy of its own do the compaction that a one-shot run plans, and
-// plans the turn again. With a stderr it gives heartbeats there, and passes signals on.
-func (j *Job) compactFirst(ctx context.Context, applied *effect.Run, stderr io.Writer) error {
+// compactAlone is [follower.compactFirst] with an agy of its own, for a one-shot run, which may
+// exec afterwards. With a stderr it gives heartbeats there, and passes signals on.
+func (j *Job) compactAlone(ctx context.Context, applied *effect.Run, stderr io.Writer) (err error) {
 	c := j.plan.Compaction
 	if c == nil {
 		return nil
@@ -51,104 +43,88 @@ func (j *Job) compactFirst(ctx context.Context, applied *effect.Run, stderr io.W
 	if err := apply(ctx, slices.Concat(j.spec.Effects, j.plan.EachStart), applied); err != nil {
 		return err
 	}
-	c.Command.Env = applied.Env
-	course := recovery.Course{Policy: c.Watch.Recovery, Remembered: j.spentUntil}
-	var err error
-	if stderr == nil {
-		err = j.compact(ctx, c, &course, &turn.Runner{Supervisor: new(launch.Supervisor)}, &collector{warn: j.warn})
-	} else {
-		out := newPrinter(c.Watch, io.Discard, stderr)
-		supervisor := launch.Supervise()
-		err = j.compact(ctx, c, &course, &turn.Runner{Supervisor: supervisor}, out)
-		_, _ = out.end(turn.Summary{}, nil) // It has had only heartbeats and a warning.
-		supervisor.Release()
-		if sig := supervisor.Signal(); sig != 0 {
-			return interruption(sig)
-		}
+	runner := &turn.Runner{Supervisor: new(launch.Supervisor)}
+	var out output = &collector{warn: j.warn}
+	if stderr != nil {
+		heartbeats := newPrinter(c.Watch, io.Discard, stderr)
+		runner.Supervisor, out = launch.Supervise(), heartbeats
+		defer func() {
+			_, _ = heartbeats.end(turn.Summary{}, nil) // It has had no turn to fail.
+			runner.Supervisor.Release()
+			if sig := runner.Supervisor.Signal(); sig != 0 {
+				err = interruption(sig)
+			}
+		}()
 	}
-	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
-		return err
+	j.plan.Command.Env = applied.Env
+	p, instead, err := j.newFollower(ctx, c.Watch, runner, out).compactFirst(ctx, j.plan, j.input)
+	if instead != nil {
+		return instead.Forbidden
 	}
-	j.plan, err = j.planAfter(ctx, c, j.input, j.planWarnings, j.warn)
-	applied.Env = j.plan.Command.Env
+	j.plan, applied.Env = p, p.Command.Env
 	return err
 }
 
-// compactFed has the stream's agy do the compaction that the turn p plans, and returns
-// the turn as it is planned afterwards. An outcome takes the turn's place.
-func (f *follower) compactFed(ctx context.Context, p plan.Plan, in prompt.Input) (plan.Plan, *turn.Outcome, error) {
+// compactFirst does the compaction that the turn p plans, and returns the turn as it is
+// planned afterwards. An outcome takes the turn's place: it is forbidden, or interrupted.
+func (f *follower) compactFirst(ctx context.Context, p plan.Plan, in prompt.Input) (plan.Plan, *turn.Outcome, error) {
 	c := p.Compaction
 	if c == nil || f.compactions.failed {
 		return p, nil, nil
 	}
 	c.Command.Env = f.plan.Command.Env
-	if err := f.compact(ctx, c, &f.course, f.runner, f.out); err != nil {
-		o := turn.Refused(turn.Denied, err.Error())
-		o.Forbidden, o.Code = err, int(exit.Failed)
-		return p, o, nil
+	switch err := f.compact(ctx, c); {
+	case err != nil:
+		return p, f.prior().Forbidden(err), nil
+	case f.runner.Supervisor.Signal() != 0:
+		return p, f.prior().Interrupted(f.summary.Check), nil
+	case ctx.Err() != nil:
+		return p, nil, cmp.Or(turn.Expired(ctx, "for agy to compact the conversation"), context.Cause(ctx))
 	}
-	if f.runner.Supervisor.Signal() != 0 {
-		return p, turn.Interrupted(p.Watch.Turn.Check), nil
+	next, err := f.planTurn(ctx, f.thread.Continuing(c.Conversation, 0), in)
+	if err != nil {
+		return p, nil, err
 	}
-	p, err := f.planAfter(ctx, c, in, f.warned, f.out.Warn)
-	return p, nil, err
+	return next, nil, nil
 }
 
 // compact runs c on the model that the turn will start with. A failure costs a warning.
-// It is an error only that a restriction did not hold.
-func (j *Job) compact(ctx context.Context, c *plan.Compaction, course *recovery.Course, runner *turn.Runner, out output) error {
-	course.Begin(time.Now())
-	step := course.Next(time.Now(), 0)
+// The only error is that a restriction did not hold.
+func (f *follower) compact(ctx context.Context, c *plan.Compaction) error {
+	f.retries.course.Begin(time.Now())
+	step := f.retries.course.Next(time.Now(), 0)
 	if step.Stop || step.Wait > 0 {
-		out.Warn("the conversation is not compacted before this turn, since the quota is spent")
+		f.out.Warn("the conversation is not compacted before this turn, since the quota is spent")
 		return nil
 	}
-	if j.spec.Ephemeral() { // A turn that the trace has not counted would pass for the user's own.
-		if err := j.spec.Trace.Mark(c.Conversation, false); err != nil {
-			out.Warn("the conversation of this run may stay: " + err.Error())
-		}
-	}
+	f.keeper.check(f.lease.Send(c.Conversation, true))
 	limit := longestCompaction
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/2) // The rest is the turn's.
 	}
+	if !f.deadline.at.IsZero() {
+		limit = min(limit, time.Until(f.deadline.at)/2)
+	}
 	bounded, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took more than %s", limit.Round(time.Second)))
 	defer cancel()
 
-	o, err := runner.Do(bounded, c.Attempt(plan.Attempt{Model: step.Model}), muted{out, c.Watch.Turn.Fed})
+	o, err := f.runner.Do(bounded, c.Attempt(plan.Attempt{Model: step.Model}), muted{f.out, c.Watch.Turn.Fed})
 	switch {
 	case o != nil && exit.CodeOf(o.Forbidden, 0) == exit.Failed:
 		return o.Forbidden
 	case o != nil && o.Compacted:
-		j.compactions.unreported = true
+		f.compactions.unreported = true
 		return nil
-	case runner.Supervisor.Signal() != 0:
+	case f.runner.Supervisor.Signal() != 0:
 		return nil
 	case o != nil && o.Verdict != turn.OK:
 		err = fmt.Errorf("%s: %s", o.Verdict, o.Reason)
 	case err == nil:
 		err = errors.New("it stored no summary")
 	}
-	j.compactions.failed = true
-	out.Warn(fmt.Sprintf("agy did not compact conversation %s, so the turn goes on without that: %v", c.Conversation, err))
+	f.compactions.failed = true
+	f.out.Warn(fmt.Sprintf("agy did not compact conversation %s, so the turn goes on without that: %v", c.Conversation, err))
 	return nil
-}
-
-// planAfter plans the turn in on what the compaction c has left of the conversation.
-// It gives no warning that the first plan has, which are those in warned.
-func (j *Job) planAfter(ctx context.Context, c *plan.Compaction, in prompt.Input, warned []string, warn func(string)) (plan.Plan, error) {
-	var notes note.List
-	p, err := plan.Turn(j.spec.AfterCompaction(c), in, &notes)
-	if j.later.Open() {
-		j.later.Ask(ctx, j.spec.Prober(warn))
-		return j.planAfter(ctx, c, in, warned, warn)
-	}
-	for _, warning := range notes.Warnings {
-		if !slices.Contains(warned, warning) {
-			warn(warning)
-		}
-	}
-	return p, err
 }
 
 // A muted sink keeps a compaction's lines from the caller, whose heartbeats go on.

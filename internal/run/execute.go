@@ -1,10 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -17,31 +19,57 @@ import (
 // Execute carries the job out on this process's own streams, and returns the status
 // to end with. Where the plan allows, it becomes agy and does not return.
 func (j *Job) Execute(ctx context.Context, stdout, stderr io.Writer) (launch.Status, error) {
-	applied, err := j.begin(ctx, stderr)
+	ctx, release := j.deadline.bind(ctx)
+	defer release()
+	// An effect may warn while agy runs, as the proxy does. A printer must then place the line.
+	var printing atomic.Pointer[printer]
+	applied, err := j.begin(ctx, stderr, func(message string) {
+		if out := printing.Load(); out != nil {
+			out.Warn(message)
+		} else {
+			j.warn(message)
+		}
+	})
 	defer applied.End()
+	defer j.Close()
 	sig, interrupted := errors.AsType[interruption](err)
 	switch {
 	case interrupted:
 		return launch.Status{Signal: syscall.Signal(sig)}, nil
+	case turn.IsOutOfTime(err):
+		j.Close()
+		applied.End()
+		return j.printUnstarted(turn.Prior{}.Refused(err), stdout, stderr)
 	case err != nil:
 		return launch.Status{}, err
 	case !j.plan.Supervise:
 		applied.BeforeExec()
-		safefile.KeepKeysOnExec() // The claims on the conversation last until agy ends.
+		safefile.KeepKeysOnExec() // The holds on the conversation last until agy ends.
 		return launch.Status{}, launch.Exec(j.plan.Command)
 	case j.plan.Watch == nil:
-		return launch.Supervise().Run(j.plan.Command)
+		status, err := launch.Supervise().Run(j.plan.Command)
+		j.closeLease(err != nil || !status.OK(), j.warn)
+		applied.End()
+		return status, cmp.Or(err, applied.Err())
 	}
 
 	launch.KeepCommands()
 	out := newPrinter(j.plan.Watch, stdout, stderr)
 	runner := &turn.Runner{Supervisor: launch.Supervise(), Stdin: os.Stdin, Stderr: out.stderr}
-	out.present(j.presentation, runner)
-	summary, err := j.follow(ctx, runner, out)
-	// Other runs must not wait for a caller that is slow to read.
-	j.Close()
-	applied.End()
+	out.present(j, runner)
+	printing.Store(out)
+	summary, err := j.follow(ctx, applied, runner, out)
+	printing.Store(nil)
 	return out.end(summary, err)
+}
+
+// printUnstarted gives the caller the outcome of a run that did not get as far as agy.
+func (j *Job) printUnstarted(o *turn.Outcome, stdout, stderr io.Writer) (launch.Status, error) {
+	out, summary := newPrinter(j.plan.Watch, stdout, stderr), turn.Summary{InBand: j.plan.Watch.InBand}
+	out.present(j, new(turn.Runner))
+	out.Finish(o)
+	summary.Add(o)
+	return out.end(summary, nil)
 }
 
 // Ask carries out a job of one checked turn for a caller in this process, and
@@ -51,9 +79,14 @@ func (j *Job) Ask(ctx context.Context, watch func(*agy.Step) error) (*turn.Outco
 	if j.plan.Watch == nil {
 		return nil, errors.New("the run is no checked turn")
 	}
-	applied, err := j.begin(ctx, nil)
+	ctx, release := j.deadline.bind(ctx)
+	defer release()
+	applied, err := j.begin(ctx, nil, j.warn)
 	defer applied.End()
-	if err != nil {
+	switch {
+	case turn.IsOutOfTime(err):
+		return turn.Prior{}.Refused(err), nil
+	case err != nil:
 		return nil, err
 	}
 	restrictions := j.plan.Watch.Turn.Watch
@@ -67,7 +100,7 @@ func (j *Job) Ask(ctx context.Context, watch func(*agy.Step) error) (*turn.Outco
 	}
 	// This supervisor catches no signals: those are the caller's.
 	out := &collector{warn: j.warn}
-	_, err = j.follow(ctx, &turn.Runner{Supervisor: new(launch.Supervisor)}, out)
+	_, err = j.follow(ctx, applied, &turn.Runner{Supervisor: new(launch.Supervisor)}, out)
 	return out.outcome, err
 }
 

@@ -2,82 +2,86 @@ package run
 
 import (
 	"context"
-	"slices"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/exit"
-	"agy-wrap/internal/plan"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/effect"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/turn"
 )
 
-// feed reads the caller's stream, and takes each of its turns through agy as a
-// one-shot turn. It reads one line ahead at most.
-func (f *follower) feed(ctx context.Context) error {
-	f.spec = f.spec.Opened(f.plan)
+// fedTurns reads the caller's stream, and takes each of its turns through agy as a one-shot
+// turn. It reads one line ahead at most. first is closed when the first line has come: a
+// host may wait for agy's init before it sends one.
+func (f *follower) fedTurns(ctx context.Context) (next nextTurn, first <-chan struct{}) {
+	f.planner.warned = nil
 	lines := make(chan agy.Input)
 	go func() {
 		defer close(lines)
 		agy.ReadInput(f.runner.Stdin, func(line agy.Input) { lines <- line })
 	}()
 
-	// A host may wait for the init before it sends a turn.
-	next := f.receive(lines)
-	o, err := f.attempts(ctx, f.plan, next.arrived)
-	for o == nil && err == nil {
-		<-next.arrived
-		if !next.ok || f.runner.Supervisor.Signal() != 0 || f.out.Err() != nil {
-			o = f.runner.Close(ctx, f.out)
-			break
+	r := f.receive(ctx, lines)
+	return func(ctx context.Context) (*turn.Outcome, bool) {
+		if r == nil {
+			r = f.receive(ctx, lines)
+			if o := f.runner.Idle(ctx, f.keeper.before(f.out), r.arrived); o != nil {
+				return o, false
+			}
 		}
-		o = f.take(ctx, next.line)
-		if o == nil {
-			next = f.receive(lines)
-			o = f.runner.Idle(ctx, f.out, next.arrived)
+		<-r.arrived
+		if !r.ok || f.runner.Supervisor.Signal() != 0 || f.out.Err() != nil {
+			o := f.runner.Close(ctx, f.keeper.before(f.out))
+			if o == nil && r.late != nil {
+				o = f.prior().Refused(r.late)
+			}
+			return o, false
 		}
-	}
-	f.finish(o)
-	return err
+		o := f.take(ctx, r.line)
+		r = nil
+		return o, o == nil || !endsStream(o)
+	}, r.arrived
 }
 
-// A receipt is the next line of the stream, once arrived is closed. ok is false at the
+// endsStream reports whether no turn may follow o.
+func endsStream(o *turn.Outcome) bool { return o.Forbidden != nil || o.Cause == turn.CauseDeadline }
+
+// An arrival is the next line of the stream, once arrived is closed. ok is false at the
 // stream's end, and if the caller has asked the wrapper to stop.
-type receipt struct {
+type arrival struct {
 	arrived chan struct{}
 	line    agy.Input
 	ok      bool
+	// late is set if the deadline came first.
+	late error
 }
 
-func (f *follower) receive(lines <-chan agy.Input) *receipt {
-	r := &receipt{arrived: make(chan struct{})}
+func (f *follower) receive(ctx context.Context, lines <-chan agy.Input) *arrival {
+	r := &arrival{arrived: make(chan struct{})}
 	go func() {
 		defer close(r.arrived)
 		select {
 		case r.line, r.ok = <-lines:
 		case <-f.runner.Supervisor.Interrupted():
+		case <-ctx.Done():
+			r.late = turn.Expired(ctx, turn.ForNextTurn)
 		}
 	}()
 	return r
 }
 
-// take deals with one line. It returns an outcome only if that ends the run.
+// take deals with one line. One that is no turn has an outcome only if that ends the stream.
 func (f *follower) take(ctx context.Context, line agy.Input) *turn.Outcome {
 	if !line.IsTurn() && f.runner.Send(line.Data) {
 		return nil
 	}
 	o, err := f.runFed(ctx, line)
 	if err != nil {
-		o = turn.Refused(turn.Error, err.Error())
-		o.Code = int(exit.CodeOf(err, exit.Usage))
+		o = f.prior().Refused(err)
 	}
-	switch {
-	case o != nil && o.Forbidden != nil:
+	if line.IsTurn() || (o != nil && endsStream(o)) {
 		return o
-	case line.IsTurn():
-		f.finish(o)
-	case !f.runner.Send(line.Data):
+	}
+	if !f.runner.Send(line.Data) {
 		f.out.Warn("an event of the stream is dropped, since agy does not start")
 	}
 	return nil
@@ -96,11 +100,16 @@ func (f *follower) runFed(ctx context.Context, line agy.Input) (*turn.Outcome, e
 		until = make(chan struct{})
 		close(until)
 	}
-	p, err := f.planFed(ctx, in)
+	var size int64
+	if f.finished != nil && f.finished.Conversation == f.keeper.latest {
+		size = f.finished.Size
+	}
+	f.thread = f.thread.Continuing(f.keeper.latest, size)
+	p, err := f.planTurn(ctx, f.thread, in)
 	if err != nil {
 		return nil, err
 	}
-	p, instead, err := f.compactFed(ctx, p, in)
+	p, instead, err := f.compactFirst(ctx, p, in)
 	if instead != nil || err != nil {
 		return instead, err
 	}
@@ -111,25 +120,7 @@ func (f *follower) runFed(ctx context.Context, line agy.Input) (*turn.Outcome, e
 	}
 	p.Command.Env = applied.Env
 	if p.Binding != nil {
-		f.out.binding = p.Binding
+		f.keeper.binding = p.Binding
 	}
-	return f.attempts(ctx, p, until)
-}
-
-// planFed plans a turn of the stream. It gives no warning twice in a row.
-func (f *follower) planFed(ctx context.Context, in prompt.Input) (plan.Plan, error) {
-	f.spec = f.spec.Continuing(f.out.latest, f.finished)
-	var notes note.List
-	p, err := plan.Turn(f.spec, in, &notes)
-	if f.later.Open() {
-		f.later.Ask(ctx, f.spec.Prober(f.out.Warn))
-		return f.planFed(ctx, in)
-	}
-	for _, warning := range notes.Warnings {
-		if !slices.Contains(f.warned, warning) {
-			f.out.Warn(warning)
-		}
-	}
-	f.warned = notes.Warnings
-	return p, err
+	return f.runTurn(ctx, p, until)
 }

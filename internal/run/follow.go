@@ -5,9 +5,12 @@ import (
 	"context"
 	"time"
 
-	"agy-wrap/internal/agy"
-	"agy-wrap/internal/history"
+	"agy-wrap/internal/effect"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/plan"
+	"agy-wrap/internal/prompt"
+	"agy-wrap/internal/settings"
+	"agy-wrap/internal/thread"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/recovery"
 )
@@ -27,102 +30,100 @@ type output interface {
 type follower struct {
 	*Job
 	runner  *turn.Runner
-	out     *caller
-	course  recovery.Course
+	out     output
+	keeper  *keeper
+	retries retries
 	summary turn.Summary
-	// finished is the latest turn, and replaced the latest attempt that another has
-	// followed. Either may be nil.
-	finished, replaced *turn.Outcome
+	// finished is the latest turn, or nil.
+	finished *turn.Outcome
 	// interruptedInWait says that the run was told to stop between two attempts.
 	interruptedInWait bool
-	// warned are the warnings of a stream's last turn.
-	warned []string
 }
 
-// follow runs agy until the job has no more turns.
-func (j *Job) follow(ctx context.Context, runner *turn.Runner, out output) (turn.Summary, error) {
-	w := j.plan.Watch
+func (j *Job) newFollower(ctx context.Context, w *plan.Watch, runner *turn.Runner, out output) *follower {
 	t := w.Turn
 	f := &follower{
-		Job: j, runner: runner, out: &caller{output: out, binding: j.plan.Binding, started: j.spec.Trace},
+		Job: j, runner: runner, out: out, keeper: &keeper{lease: j.lease, binding: j.plan.Binding, warn: out.Warn},
 		summary: turn.Summary{Check: t.Check, Stream: t.Stream, PromptOnStdin: t.Prompt != nil, InBand: w.InBand},
 	}
-	f.course = recovery.Course{Policy: w.Recovery, Remembered: f.spentUntil}
+	f.retries.course = recovery.Course{Policy: w.Recovery, Remembered: f.spentUntil, Deadline: j.deadline.at}
 	runner.BeforeRestart = func() error { return f.beforeRestart(ctx) }
-	var err error
-	if t.Fed {
-		err = f.feed(ctx)
-	} else {
-		err = f.followProcess(ctx)
-	}
-
-	ending, _ := runner.Ending()
-	f.summary.Ending, f.summary.Signal = ending, runner.Supervisor.Signal()
-	// In a wait there is no agy to die of the signal, and a fed one may see its input end first.
-	if (f.interruptedInWait || t.Fed) && f.summary.Signal != 0 {
-		f.summary.Status.Signal = f.summary.Signal
-	}
-	return f.summary, err
+	return f
 }
 
-// followProcess is for a one-shot run, and for a stream that agy reads itself.
-func (f *follower) followProcess(ctx context.Context) error {
-	o, err := f.attempts(ctx, f.plan, nil)
-	for err == nil {
-		f.finish(o)
-		if !f.runner.Running() {
-			break
-		}
-		o, err = f.runner.Do(ctx, f.plan.Watch.Turn, f.out)
+// follow takes the job's turns through agy, and then ends the run that was applied.
+// A one-shot run is a stream with no turn after the first.
+func (j *Job) follow(ctx context.Context, applied *effect.Run, runner *turn.Runner, out output) (turn.Summary, error) {
+	f, fed := j.newFollower(ctx, j.plan.Watch, runner, out), j.plan.Watch.Turn.Fed
+	var next nextTurn
+	var opened <-chan struct{}
+	if fed {
+		next, opened = f.fedTurns(ctx)
+	} else {
+		next = f.directTurns()
 	}
-	return err
+	o, err := f.runTurn(ctx, j.plan, opened)
+	more := err == nil && (o == nil || !fed) // An opening has an outcome only if it has failed.
+	for f.finish(o); more; f.finish(o) {
+		o, more = next(ctx)
+	}
+
+	s := f.summary
+	s.Ending, s.Signal = runner.Ending(), runner.Supervisor.Signal()
+	// In a wait there is no agy to die of the signal, and a fed one may see its input end first.
+	if (f.interruptedInWait || fed) && s.Signal != 0 {
+		s.Status.Signal = s.Signal
+	}
+	// Other runs must not wait for a caller that is slow to read.
+	j.closeLease(err != nil || s.Verdict != turn.OK || !s.Status.OK(), out.Warn)
+	applied.End()
+	return s, cmp.Or(err, applied.Err())
+}
+
+// A nextTurn takes a run's next turn through agy. The outcome is nil if there was none.
+type nextTurn func(context.Context) (o *turn.Outcome, more bool)
+
+// directTurns is for an agy that reads the caller's stdin itself, if at all.
+func (f *follower) directTurns() nextTurn {
+	t := f.plan.Watch.Turn
+	var refused <-chan error
+	if limit := settings.MaxPromptBytes.In(f.spec.Settings); t.Stream && t.Check && limit > 0 {
+		f.runner.Stdin, refused = limitStream(f.runner.Stdin, limit)
+	}
+	return func(ctx context.Context) (*turn.Outcome, bool) {
+		if f.runner.Running() {
+			t.Prior = f.prior()
+			o, _ := f.runner.Do(ctx, t, f.keeper.before(f.out)) // Only a start can fail.
+			return o, true
+		}
+		select {
+		case why := <-refused:
+			return f.prior().Refused(why), false
+		default:
+			return nil, false
+		}
+	}
+}
+
+// planTurn plans a turn in a process that is planned already.
+func (f *follower) planTurn(ctx context.Context, t thread.Thread, in prompt.Input) (plan.Plan, error) {
+	return f.planner.settle(ctx, new(note.List), f.out.Warn, func(notes *note.List) (plan.Plan, error) {
+		spec, first := f.spec, f.plan
+		return readWithin(ctx, f.deadline, forNamedFile, func() (plan.Plan, error) { return plan.NextTurn(spec, first, t, in, notes) })
+	})
+}
+
+// prior returns what the next turn starts from.
+func (f *follower) prior() turn.Prior {
+	return f.retries.prior.NextTurn(f.keeper.latest, f.compactions.unreported)
 }
 
 // finish gives the caller an outcome, if there is one.
 func (f *follower) finish(o *turn.Outcome) {
 	if o != nil {
-		f.compactions.report(o)
+		f.compactions.unreported = false
 		f.out.Finish(o)
 		f.summary.Add(o)
 		f.finished = o
-	}
-}
-
-// A caller is an output that stores the id of a new conversation before it is passed on.
-type caller struct {
-	output
-	// binding, if not nil, must lead to the latest conversation.
-	binding *plan.Binding
-	started *history.Trace
-	latest  string
-}
-
-func (c *caller) Pass(line agy.Line) {
-	event := line.Event
-	// A subagent's steps may name its own conversation.
-	if event != nil && (event.Init != nil || c.latest == "") {
-		c.meet(event.Conversation())
-	}
-	c.output.Pass(line)
-}
-
-func (c *caller) Finish(o *turn.Outcome) {
-	c.meet(o.Conversation)
-	o.Conversation = cmp.Or(o.Conversation, c.latest)
-	c.output.Finish(o)
-}
-
-func (c *caller) meet(id string) {
-	if id == "" {
-		return
-	}
-	c.latest = id
-	c.trace(id)
-	b := c.binding
-	if b == nil || id == b.Current {
-		return
-	}
-	if err := b.Bind(id); err != nil {
-		c.Warn(err.Error())
 	}
 }

@@ -3,19 +3,21 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
+	"time"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/agy/probe"
+	"agy-wrap/internal/effect"
 	"agy-wrap/internal/exit"
+	"agy-wrap/internal/note"
 	"agy-wrap/internal/plan"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
 	"agy-wrap/internal/prompt"
 	"agy-wrap/internal/settings"
-	"agy-wrap/session"
+	"agy-wrap/internal/thread"
+	"agy-wrap/internal/turn"
 )
 
 // A Job is a run that is planned and has not begun. Close it, unless it execs.
@@ -24,96 +26,132 @@ type Job struct {
 
 	spec plan.Spec
 	// input is the prompt of a one-shot run, or what the turns of a stream share.
-	input   prompt.Input
-	later   *probe.Later
+	input prompt.Input
+	// plan is that of the first turn, or of a stream's opening, and changes are its notes.
 	plan    plan.Plan
 	changes []note.Change
 	warn    func(message string)
-	claims  claims
+	// lease is nil until the call is identified.
+	lease  *thread.Lease
+	thread thread.Thread
 
-	planWarnings []string
+	deadline deadline
+	// outOfTime is the error of a job whose deadline passed before it had a plan.
+	outOfTime error
+
+	planner      planner
 	compactions  compactions
-	// presentation is nil unless [Job.Present] was called.
-	presentation *Presentation
+	presentation Presentation
 }
 
 // Prepare plans a run. warn is told of each convenience that fails, then and later.
-func Prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, warn func(message string)) (*Job, error) {
-	job := &Job{warn: warn, later: new(probe.Later)}
+// The run's timeout counts from began. If it passes here, the job only gives that result.
+func Prepare(ctx context.Context, in plan.Invocation, began time.Time, stdin io.Reader, warn func(message string)) (*Job, error) {
+	j := &Job{warn: warn}
 	var notes note.List
-	err := job.prepare(ctx, in, stdin, &notes)
-	job.changes, job.planWarnings = notes.Changes, notes.Warnings
-	for _, warning := range notes.Warnings {
-		warn(warning)
+	call, err := identify(in, began, &notes)
+	if err == nil {
+		j.Settings, j.lease, j.deadline = call.Settings, call.Threads().NewLease(), newDeadline(began, call.Timeout())
+		var release func()
+		ctx, release = j.deadline.bind(ctx)
+		defer release()
+		call, err = j.read(ctx, call, stdin, &notes)
 	}
 	if err != nil {
-		job.Close()
+		j.planner.tell(notes.Warnings, warn)
+	} else {
+		j.planner = planner{prober: call.Prober, dry: settings.DryRun.In(call.Settings) != "off"}
+		j.plan, err = j.planner.settle(ctx, &notes, warn, func(notes *note.List) (plan.Plan, error) { return j.planFirst(ctx, call, notes) })
+	}
+	switch {
+	case turn.IsOutOfTime(err) && settings.DryRun.In(call.Settings) == "off":
+		j.plan, j.outOfTime = plan.Unplanned(call, j.input), err
+	case turn.IsOutOfTime(err):
+		j.Close()
+		return nil, withoutResult(err)
+	case err != nil:
+		j.Close()
 		return nil, err
 	}
-	return job, nil
+	j.changes = notes.Changes
+	return j, nil
 }
 
-// prepare plans until the plan lacks nothing. A plan may turn out to need an answer
-// from agy; that is fetched, and the plan made again. Nearly every run needs none.
-func (j *Job) prepare(ctx context.Context, in plan.Invocation, stdin io.Reader, notes *note.List) error {
-	call, err := plan.Identify(in, notes)
-	if err != nil {
-		return err
+// identify is [plan.Identify] within the timeout. To choose a question's permissions, it reads
+// agy's --settings, which may be a pipe.
+func identify(in plan.Invocation, began time.Time, notes *note.List) (plan.Call, error) {
+	if in.Question == nil || in.Args.Get("settings") == "" {
+		return plan.Identify(in, notes)
 	}
-	j.Settings = call.Settings
-	switch {
-	case call.Kind == agy.OneShot:
-		j.input, err = prompt.Read(call.Caller(stdin), notes)
-	case call.Fed:
-		j.input, err = prompt.ReadStanding(call.Settings)
+	own := notes.Clone()
+	call, err := ReadBeforePlan(in, began, func() (plan.Call, error) { return plan.Identify(in, own) })
+	if exit.CodeOf(err, 0) != exit.Code(turn.Timeout) {
+		*notes = *own
 	}
-	if err != nil {
-		return exit.Usage.Wrap(err)
-	}
-
-	for {
-		attempt := note.List{Changes: slices.Clip(notes.Changes), Warnings: slices.Clip(notes.Warnings)}
-		j.plan, err = j.planOnce(ctx, call, &attempt)
-		if !j.later.Open() || call.Settings.DryRun != "off" {
-			*notes = attempt
-			return err
-		}
-		j.later.Ask(ctx, call.Prober(j.warn))
-		if ctx.Err() != nil {
-			return exit.Usage.Wrap(context.Cause(ctx))
-		}
-	}
+	return call, err
 }
 
-// planOnce waits until no other run has the conversation, and then plans.
-func (j *Job) planOnce(ctx context.Context, call plan.Call, notes *note.List) (plan.Plan, error) {
-	spec, err := plan.Process(call, j.input, j.later, notes)
+// read reads the pipes that the call's arguments name, and the job's input. It returns the call to plan.
+func (j *Job) read(ctx context.Context, given plan.Call, stdin io.Reader, notes *note.List) (plan.Call, error) {
+	call, err := readWithin(ctx, j.deadline, forNamedFile, given.WithLastingFiles)
 	if err != nil {
-		return plan.Plan{}, err
+		return given, err
 	}
-	j.spec = spec
-	if call.Settings.DryRun == "off" {
-		wanted := func() []session.Ref { return plan.Claims(spec, j.input) }
-		if err := j.claims.take(ctx, session.Store{Dir: call.Env.StateDir()}, wanted, j.warn); err != nil {
-			return plan.Plan{}, err
+	own := notes.Clone()
+	j.input, err = readWithin(ctx, j.deadline, "for the end of stdin or a file of the prompt", func() (prompt.Input, error) {
+		switch {
+		case call.Kind == agy.OneShot:
+			caller := call.Caller(stdin)
+			caller.Warn = j.warn
+			return prompt.Read(caller, own)
+		case call.Fed:
+			return prompt.ReadStanding(call.Settings)
 		}
+		return prompt.Input{}, nil
+	})
+	if !turn.IsOutOfTime(err) {
+		*notes = *own
 	}
-	p, err := plan.Turn(spec, j.input, notes)
-	// Unclaimed, parallel first runs of a name would each start a conversation.
-	if b := p.Binding; b != nil && b.Ref.Name != "" && j.claims.failure != nil {
-		return plan.Plan{}, exit.Failed.Errorf("cannot start a conversation for %q: %w", b.Ref.Name, j.claims.failure)
-	}
-	return p, err
+	return call, exit.Usage.Wrap(err)
 }
+
+// planFirst plans the process, waits until no other run has the conversation, and plans the first turn.
+func (j *Job) planFirst(ctx context.Context, call plan.Call, notes *note.List) (p plan.Plan, err error) {
+	j.spec, err = readWithin(ctx, j.deadline, forNamedFile, func() (plan.Spec, error) { return plan.Process(call, j.input, &j.planner.later, notes) })
+	if err != nil {
+		return p, err
+	}
+	j.thread, err = j.lease.Open(ctx, j.spec.ThreadRequest(j.input), notes, j.warn)
+	if err := cmp.Or(turn.Expired(ctx, forConversation), err); err != nil {
+		return p, err
+	}
+	return readWithin(ctx, j.deadline, forNamedFile, func() (plan.Plan, error) { return plan.Turn(j.spec, j.thread, j.input, notes) })
+}
+
+// Planned reports whether the job has a command. It has none if its time ran out first.
+func (j *Job) Planned() bool { return j.outOfTime == nil }
 
 // Close lets the next run have the job's conversation.
-func (j *Job) Close() { j.claims.release() }
+func (j *Job) Close() { j.closeLease(true, j.warn) }
+
+// closeLease also deletes what the run was not to leave. Later calls do nothing.
+func (j *Job) closeLease(failed bool, warn func(string)) {
+	if j.lease == nil {
+		return
+	}
+	if err := j.lease.Close(failed); err != nil {
+		warn(err.Error())
+	}
+}
 
 // begin applies the plan's effects. The caller must end the run that it returns,
-// even beside an error. stderr is as for [Job.compactFirst].
-func (j *Job) begin(ctx context.Context, stderr io.Writer) (*effect.Run, error) {
-	applied := &effect.Run{Env: j.plan.Command.Env, Warn: j.warn}
-	if err := j.compactFirst(ctx, applied, stderr); err != nil {
+// even beside an error. stderr is as for [Job.compactAlone], and warn is the effects'.
+func (j *Job) begin(ctx context.Context, stderr io.Writer, warn func(string)) (*effect.Run, error) {
+	applied := &effect.Run{Env: j.plan.Command.Env, Warn: warn}
+	if j.outOfTime != nil {
+		return applied, j.outOfTime
+	}
+	if err := j.compactAlone(ctx, applied, stderr); err != nil {
 		return applied, err
 	}
 	err := apply(ctx, j.effects(), applied)
@@ -122,12 +160,16 @@ func (j *Job) begin(ctx context.Context, stderr io.Writer) (*effect.Run, error) 
 }
 
 func (j *Job) effects() []effect.Effect {
-	return slices.Concat(j.presentation.effects(), j.plan.Effects, j.plan.EachStart)
+	return slices.Concat(j.presentation.Effects, j.plan.Effects, j.plan.EachStart)
 }
 
 func apply(ctx context.Context, effects []effect.Effect, to *effect.Run) error {
 	for _, e := range effects {
-		if err := e.Apply(ctx, to); err != nil {
+		err := e.Apply(ctx, to)
+		if ctx.Err() != nil {
+			err = cmp.Or(turn.Expired(ctx, cmp.Or(effect.WaitOf(e), "to start agy")), err)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -1,82 +1,82 @@
 package run
 
 import (
-	"bytes"
 	"io"
-	"sync"
+	"os"
 
-	"agy-wrap/internal/plan/effect"
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/effect"
+	"agy-wrap/internal/narrate"
+	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/dialect"
+	"agy-wrap/internal/view"
 )
 
 // A Presentation is how a checked turn is shown to a person, in place of the plan's
 // dialect. A signal that stops such a run also ends the wrapper, whatever agy made
 // of it, so that a shell's loop stops.
 type Presentation struct {
-	Dialect func(stdout, stderr *dialect.Writer) dialect.Dialect
+	Dialect func(stdout, stderr *dialect.Writer) dialect.Presenter
 	// AgyStderr is given what agy writes there, once Dialect has been called.
 	AgyStderr io.Writer
-	// OneScreen says that stdout and stderr are the same terminal.
-	OneScreen bool
 	// Effects come before the plan's.
 	Effects []effect.Effect
 }
 
 // Present has the job shown as p says.
-func (j *Job) Present(p Presentation) { j.presentation = &p }
+func (j *Job) Present(p Presentation) { j.presentation = p }
 
-// effects returns none for nil.
-func (p *Presentation) effects() []effect.Effect {
-	if p == nil {
-		return nil
-	}
-	return p.Effects
-}
-
-// present does nothing for nil.
-func (p *printer) present(as *Presentation, runner *turn.Runner) {
-	if as == nil {
+// present has the printer and the runner write as the job's presentation says, if it
+// has one, and else as the setting verbose does.
+func (p *printer) present(j *Job, runner *turn.Runner) {
+	as := j.presentation
+	if as.Dialect == nil && !p.watch.Verbose {
 		return
 	}
-	if as.OneScreen {
-		p.stderrSpool = p.stdoutSpool // Two spools would not keep the order.
-		shared := &screen{to: p.stdoutSpool}
-		p.stdout.To, p.stderr.To = &pane{shared}, &pane{shared}
+	oneScreen := p.onTerminal && safefile.SameOpen(os.Stdout, os.Stderr)
+	if oneScreen {
+		p.stderrSpool, p.stderr.To = p.stdoutSpool, p.stdoutSpool // Two spools would not keep the order.
 	}
-	p.Dialect, p.endsBySignal = as.Dialect(p.stdout, p.stderr), true
-	runner.Stderr = as.AgyStderr
+	if as.Dialect == nil {
+		narrator := &narrate.Narrator{Screen: view.New(os.Stderr, j.spec.Env), Settings: j.Settings, Command: "agy-wrap"}
+		v := verbose{Dialect: p.Dialect, narrator: narrator, stderr: p.stderr}
+		if oneScreen {
+			v.beside = p.stdout
+		}
+		p.Dialect = v
+		return
+	}
+	p.presenter = as.Dialect(p.stdout, p.stderr)
+	p.Dialect, runner.Stderr = p.presenter, as.AgyStderr
 }
 
-// A screen is a terminal that two streams share, but never within a line.
-type screen struct {
-	to io.Writer
-
-	mu      sync.Mutex
-	last    *pane
-	midLine bool
+// verbose adds the lines of a narrator to a dialect.
+type verbose struct {
+	dialect.Dialect
+	narrator *narrate.Narrator
+	stderr   *dialect.Writer
+	// beside is stdout if that is the same terminal, or else nil.
+	beside *dialect.Writer
 }
 
-// A pane is one of the streams of a screen.
-type pane struct{ *screen }
+func (v verbose) Pass(l agy.Line) {
+	v.Dialect.Pass(l)
+	if step := l.Step(); step != nil && step.IsTool() {
+		v.tell(v.narrator.Tool(step))
+	}
+}
 
-func (p *pane) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	out := data
-	if p.last != p {
-		// The other stream has ended this one's line already.
-		out = bytes.TrimPrefix(data, []byte("\n"))
+func (v verbose) Finish(o *turn.Outcome) {
+	v.Dialect.Finish(o)
+	v.tell(append(v.narrator.End(o), v.narrator.Footer(o)...))
+}
+
+func (v verbose) tell(lines []string) {
+	for _, line := range lines {
+		if v.beside != nil {
+			v.beside.EndLine()
+		}
+		v.stderr.Line([]byte(line))
 	}
-	if len(out) == 0 {
-		return len(data), nil
-	}
-	if p.last != p && p.midLine {
-		out = append([]byte("\n"), out...)
-	}
-	p.last, p.midLine = p, !bytes.HasSuffix(out, []byte("\n"))
-	if _, err := p.to.Write(out); err != nil {
-		return 0, err
-	}
-	return len(data), nil
 }

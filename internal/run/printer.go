@@ -5,18 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"strings"
 	"syscall"
 	"time"
-
-	"golang.org/x/term"
 
 	"agy-wrap/internal/launch"
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/text"
 	"agy-wrap/internal/turn"
 	"agy-wrap/internal/turn/dialect"
+	"agy-wrap/internal/view"
 )
+
+const usualHeartbeat = 30 * time.Second
 
 // A printer gives a run's turns to a caller on stdout and stderr. It does not wait
 // for them to read.
@@ -27,21 +28,24 @@ type printer struct {
 	stdoutSpool, stderrSpool *spool
 	// quiet is how long ago the caller last heard from us.
 	quiet time.Duration
+	// stdoutQuiet is how long a wait has left stdout silent.
+	stdoutQuiet time.Duration
 	// onTerminal says that stderr is one, and countdown is what it shows of a wait.
 	onTerminal bool
 	countdown  string
-	// endsBySignal is set for a [Presentation].
-	endsBySignal bool
+	// presenter is the Dialect of a [Presentation], or nil.
+	presenter dialect.Presenter
 }
 
 func newPrinter(w *plan.Watch, stdout, stderr io.Writer) *printer {
 	mustKeepUp := w.Turn.Watch != nil
 	p := &printer{watch: w, stdoutSpool: newSpool(stdout, mustKeepUp), stderrSpool: newSpool(stderr, mustKeepUp)}
-	file, isFile := stderr.(*os.File)
-	p.onTerminal = isFile && term.IsTerminal(int(file.Fd()))
+	p.onTerminal = view.IsTerminal(stderr)
 	p.stdout = &dialect.Writer{To: p.stdoutSpool}
 	p.stderr = &dialect.Writer{To: p.stderrSpool}
-	p.Dialect = dialect.New(w.Dialect, p.stdout, p.stderr)
+	options := w.Dialect
+	options.WholeResponses = w.Turn.Check && !view.IsTerminal(stdout)
+	p.Dialect = dialect.New(options, p.stdout, p.stderr)
 	return p
 }
 
@@ -57,8 +61,14 @@ func (p *printer) Tick() {
 
 // Wait counts down on a terminal. A host gets heartbeats, even if it asked for none.
 func (p *printer) Wait(left time.Duration) {
-	const usualHeartbeat = 30 * time.Second
-	p.Dialect.Tick()
+	if p.presenter != nil {
+		p.presenter.Rest()
+	} else {
+		p.Dialect.Tick()
+	}
+	if p.watch.Turn.Fed && p.watch.Dialect.Name == "agy" {
+		p.keepStdoutAlive()
+	}
 	if !p.onTerminal {
 		p.beat(cmp.Or(p.watch.Heartbeat, usualHeartbeat))
 		return
@@ -68,9 +78,21 @@ func (p *printer) Wait(left time.Duration) {
 		countdown = "agy-wrap: going on in " + left.Round(time.Second).String()
 	}
 	if countdown != p.countdown {
-		// Past the Writer, which would take the cleared line for an open one.
-		_, _ = fmt.Fprintf(p.stderrSpool, "\r%*s\r%s", len(p.countdown), "", countdown)
+		// Past the Writer, which would take the cleared line for an open one. A Ctrl-C
+		// leaves its echo after the countdown.
+		_, _ = fmt.Fprintf(p.stderrSpool, "\r%*s\r%s", len(p.countdown+"^C"), "", countdown)
 		p.countdown = countdown
+	}
+}
+
+// keepStdoutAlive is called once a tick of a wait. Hermes and pi kill a stream whose
+// stdout is silent for minutes, and both pass over an empty line.
+func (p *printer) keepStdoutAlive() {
+	p.stdoutQuiet += turn.Tick
+	if p.stdoutQuiet >= min(cmp.Or(p.watch.Heartbeat, usualHeartbeat), usualHeartbeat) {
+		p.stdoutQuiet = 0
+		p.stdout.Beat()
+		p.stdout.Used() // This line is no reason to leave out the one on stderr.
 	}
 }
 
@@ -102,7 +124,8 @@ func (p *printer) Finish(o *turn.Outcome) {
 	case o.Verdict == turn.Error:
 		p.say("error", o.Reason)
 	case o.Verdict != turn.OK:
-		p.say("error", o.Verdict.String()+": "+o.Reason)
+		label := o.Verdict.String() + ": "
+		p.say("error", label+strings.TrimPrefix(o.Reason, label))
 	default:
 		p.Warn(o.Reason)
 	}
@@ -111,19 +134,26 @@ func (p *printer) Finish(o *turn.Outcome) {
 func (p *printer) Warn(message string) { p.say("warning", message) }
 
 func (p *printer) say(level, message string) {
+	if p.presenter != nil {
+		p.presenter.Say(level, message)
+		return
+	}
 	p.stderr.Line([]byte("agy-wrap: " + level + ": " + text.Line(text.Head(message, 2000))))
 }
 
 // end waits until the caller has read everything, and returns the status to end with.
 func (p *printer) end(summary turn.Summary, runErr error) (launch.Status, error) {
+	if p.presenter != nil {
+		p.presenter.Rest()
+	}
 	err := p.stdoutSpool.Close()
 	if p.watch.Dialect.Format == "text" && summary.Unexplained() {
 		p.say("error", summary.AgyError)
 	}
 	_ = p.stderrSpool.Close() // A broken stderr is no reason to fail the run.
 	switch {
-	case p.endsBySignal && summary.Signal != 0:
-		return launch.Status{Signal: summary.Signal}, nil
+	case p.presenter != nil && summary.Signal != 0:
+		return launch.Status{Signal: summary.Signal}, runErr
 	case runErr != nil:
 		return launch.Status{}, runErr
 	case errors.Is(err, syscall.EPIPE):

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/note"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 )
 
 // A Report is the output of --dry-run=json, and a line of the debug log. It hides
-// what looks like a secret.
+// the values that could hold a secret.
 type Report struct {
 	Time    time.Time `json:"time,omitzero"`
 	Command string    `json:"command"`
@@ -27,6 +28,12 @@ type Report struct {
 	Stdin   string        `json:"stdin,omitempty"`
 	// Writable are the only paths that a confined agy can write.
 	Writable []string `json:"writable,omitempty"`
+	// It cannot change ReadOnly or read Hidden, and what it writes in Throwaway does not last.
+	ReadOnly  []string `json:"read_only,omitempty"`
+	Throwaway []string `json:"throwaway,omitempty"`
+	Hidden    []string `json:"hidden,omitempty"`
+	// Reachable are the only hosts of its network.
+	Reachable []string `json:"reachable,omitempty"`
 }
 
 // Report describes what carrying the job out would do.
@@ -35,13 +42,12 @@ func (j *Job) Report(withPrompt bool) Report {
 	for _, e := range j.effects() {
 		effects = append(effects, e.Describe())
 	}
-	effects = append(effects, j.plan.Compaction.Describe())
-	if j.plan.Binding != nil {
-		effects = append(effects, note.Change{What: "store the new conversation's id in " + j.plan.Binding.Store.Dir, Why: "the caller will go on using its own name or id"})
-	}
+	effects = append(effects, j.plan.Compaction.Describe(), j.plan.Binding.Describe())
+	c := j.spec.Grant.Confinement
 	r := Report{
-		Command: j.plan.Command.Path, Args: shownArgs(j.plan.Command.Args, withPrompt), Mode: "exec",
-		Changes: shownChanges(slices.Concat(j.changes, effects)), Effects: shownChanges(effects), Writable: j.plan.Command.Writable,
+		Command: j.plan.Command.Path, Args: shownArgs(j.plan.Args(), withPrompt), Mode: "exec",
+		Changes: shownChanges(slices.Concat(j.changes, effects)), Effects: shownChanges(effects),
+		Writable: c.Writable, ReadOnly: c.ReadOnly, Throwaway: c.Throwaway, Hidden: c.Hidden, Reachable: j.spec.Grant.Network.Reachable(),
 	}
 	if j.plan.Supervise {
 		r.Mode = "supervise"
@@ -56,34 +62,54 @@ func shownChanges(changes []note.Change) []note.Change {
 	shown := []note.Change{}
 	for _, c := range changes {
 		if c != (note.Change{}) {
-			shown = append(shown, note.Change{What: text.HidePasswords(c.What), Why: text.HidePasswords(c.Why)})
+			shown = append(shown, note.Change{What: text.HideInURLs(c.What), Why: text.HideInURLs(c.Why)})
 		}
 	}
 	return shown
 }
 
-func shownArgs(argv []string, withPrompt bool) []string {
-	args, _ := agy.Parse(argv, nil)
+// shownArgs changes args.
+func shownArgs(args *agy.Args, withPrompt bool) []string {
 	args.Map(func(f agy.Flag) string {
 		isPrompt := f.Name == "print" || f.Name == "prompt-interactive"
 		namesSecret := text.HideSecrets(f.Name+"=x") != f.Name+"=x"
 		switch {
-		case isPrompt && withPrompt:
+		case withPrompt && (isPrompt || f.Name == "json-schema"):
 			return f.Value
-		case isPrompt:
+		case isPrompt, !withPrompt && text.IsInlineJSON(f.Value):
 			return fmt.Sprintf("[%d bytes]", len(f.Value))
 		case !f.Known && (!withPrompt || namesSecret):
 			return text.Hidden
 		}
 		return text.HideSecrets(f.Value)
 	})
-	shown := (&agy.Args{Flags: args.Flags}).Argv()
-	for i, word := range args.Rest {
-		// A subcommand may be given a header or a variable, and a stray word may be a prompt.
-		if !withPrompt && (i > 0 || strings.Contains(word, " ")) {
+	return append((&agy.Args{Flags: args.Flags}).Argv(), shownWords(args.Rest, withPrompt)...)
+}
+
+// shownWords is for the words after agy's flags. A subcommand may be given a header, a
+// variable or a server's arguments, and a stray word may be a prompt.
+func shownWords(words []string, withPrompt bool) (shown []string) {
+	const serverCommand = 3 // mcp add NAME COMMAND
+	addsServer := len(words) > 1 && words[0] == "mcp" && words[1] == "add"
+	afterFlag := false
+	for i, word := range words {
+		flag, _, hasValue := strings.Cut(word, "=")
+		isFlag := strings.HasPrefix(word, "--") || (len(flag) == 2 && flag[0] == '-')
+		afterFlag = afterFlag || strings.HasPrefix(word, "-")
+		switch {
+		case !withPrompt && (i > 0 || strings.ContainsAny(word, " {(?")):
+			word = text.Hidden
+		case !addsServer, strings.HasPrefix(word, "http://"), strings.HasPrefix(word, "https://"):
+			word = text.HideSecrets(word)
+		case hasValue && (isFlag || words[i-1] == "--env" || words[i-1] == "-e"):
+			word = flag + "=" + text.Hidden
+		case isFlag && !strings.Contains(word, " "):
+		case i <= serverCommand && !afterFlag:
+			word = text.HideArguments(word)
+		default:
 			word = text.Hidden
 		}
-		shown = append(shown, text.HideSecrets(word))
+		shown = append(shown, word)
 	}
 	return shown
 }
@@ -99,7 +125,7 @@ func (r Report) CommandLine() string {
 
 // Log adds the job to the day's log under stateDir, unless it is a dry run.
 func (j *Job) Log(stateDir string) {
-	if j.Settings.DryRun != "off" {
+	if settings.DryRun.In(j.Settings) != "off" {
 		return
 	}
 	r := j.Report(false)

@@ -46,13 +46,12 @@ func (s *spool) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.err == nil {
-		stored := s.store(p)
 		switch {
-		case stored && !s.writing:
-			s.writing = true
-			go s.drain()
-			return len(p), nil
-		case stored:
+		case s.store(p):
+			if !s.writing {
+				s.writing = true
+				go s.drain()
+			}
 			return len(p), nil
 		case s.mustKeepUp:
 			s.err = errFarBehind

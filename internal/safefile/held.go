@@ -37,11 +37,13 @@ func whileHeld(held func(error) bool, try func() error) error {
 
 // Retry calls try for as long as again says so of its error, up to limit.
 func Retry(limit time.Duration, again func(error) bool, try func() error) error {
-	err := try()
+	const longestPause = 20 * time.Millisecond
 	deadline := time.Now().Add(limit)
-	for again(err) && time.Now().Before(deadline) {
-		time.Sleep(20 * time.Millisecond)
-		err = try()
+	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
+		err := try()
+		if !again(err) || !time.Now().Before(deadline) {
+			return err
+		}
+		time.Sleep(pause)
 	}
-	return err
 }

@@ -40,15 +40,7 @@ func openLockFile(path string) (*os.File, error) {
 // whileBusy calls try until it returns anything but ErrBusy, or wait is over. It
 // polls, because a blocking lock cannot be given a deadline.
 func whileBusy(wait time.Duration, try func() error) error {
-	const longestPause = 20 * time.Millisecond
-	deadline := time.Now().Add(wait)
-	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
-		err := try()
-		if !errors.Is(err, ErrBusy) || !time.Now().Before(deadline) {
-			return err
-		}
-		time.Sleep(pause)
-	}
+	return Retry(wait, func(err error) bool { return errors.Is(err, ErrBusy) }, try)
 }
 
 // Path returns the path of the locked file.

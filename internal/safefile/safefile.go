@@ -136,7 +136,7 @@ func WriteIf(path string, data []byte, perm fs.FileMode, check func(old string) 
 		err = renameIf(tmp.Name(), path, check)
 	}
 	if err == nil {
-		syncDir(dir)
+		SyncFolder(dir)
 	}
 	return err
 }
@@ -198,14 +198,19 @@ func SweepTemps(path string, age time.Duration) {
 
 // Sibling returns the path of one of the wrapper's own files beside the file at path.
 func Sibling(path, kind string) string {
-	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".agy-wrap-"+kind)
+	const longest = 220 // It leaves room in a name's 255 bytes.
+	base := filepath.Base(path)
+	if len(base) > longest {
+		base = strings.ToValidUTF8(base[:longest], "")
+	}
+	return filepath.Join(filepath.Dir(path), "."+base+".agy-wrap-"+kind)
 }
 
 func tempPrefix(path string) string { return filepath.Base(Sibling(path, "tmp")) }
 
-// syncDir makes a rename durable. Not every file system can, and the rename
-// has happened either way.
-func syncDir(dir string) {
+// SyncFolder makes the new names in dir durable. Not every file system can, and
+// they are there either way.
+func SyncFolder(dir string) {
 	if d, err := os.Open(dir); err == nil {
 		_ = d.Sync()
 		_ = d.Close()

@@ -4,33 +4,32 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/agy/quota"
 	"agy-wrap/internal/environ"
+	"agy-wrap/internal/policy/workspace"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/thread"
 	"agy-wrap/session"
 )
 
-func (s *server) addConversationTools() {
-	local := hints{ReadOnly: true, OpenWorld: new(false)}
-	add(s, "list_conversations", local, "List agy's stored conversations, the last updated first.", s.list)
-	add(s, "search_conversations", local, "Find text in agy's stored conversations. A match's index can be given to read_conversation as from_index.", s.search)
-	add(s, "read_conversation", local, "Read a page of one of agy's conversations: messages, tool calls and their results.", s.read)
-	add(s, "context_status", local, "Show how full a conversation's context is, with its token usage and compactions. Null means unknown.", s.status)
-	add(s, "quota", hints{ReadOnly: true}, "Show what is left of the account's limits and when they reset. It spends no tokens.", s.quota)
-	add(s, "reset", hints{Destructive: new(true), OpenWorld: new(false)},
-		"Move a conversation to a backup, so that its next turn starts afresh. The user can undo it with: agy-wrap sessions restore ID", s.reset)
-}
-
 func (s *server) catalog(p *progress) catalog.Catalog {
 	return catalog.Catalog{Root: s.Root, Warn: s.Warn, Progress: p.count}
+}
+
+// scope returns what the host may see of c.
+func (s *server) scope(c catalog.Catalog) thread.Scope {
+	store := thread.NewStore(s.Env, s.Root)
+	store.Catalog = c
+	empty := workspace.EmptyFolder(s.Dir, s.Env.StateDir(), s.Env.CacheDir())
+	return thread.Scope{Store: store, Dir: s.Dir, EmptyDir: empty, Home: s.Env.Home(), AllFolders: s.AllFolders}
 }
 
 // resolve returns the id of the conversation that ref names, by default the last.
@@ -38,11 +37,37 @@ func (s *server) resolve(ctx context.Context, p *progress, ref string) (string, 
 	if err := fits("conversation", ref, maxName); err != nil {
 		return "", err
 	}
-	id, err := s.catalog(p).Resolve(ctx, s.Named(cmp.Or(ref, "last")))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; list_conversations shows what there is", err)
+	return s.scope(s.catalog(p)).Find(ctx, cmp.Or(ref, "last"))
+}
+
+// Gaps is the part of a result that says what it may lack.
+type Gaps struct {
+	Unreadable []string `json:"unreadable,omitempty" jsonschema:"up to 10 damaged files; if there are any, the result is incomplete"`
+}
+
+// noting returns c, which also notes in g what it cannot read.
+func (g *Gaps) noting(c catalog.Catalog) catalog.Catalog {
+	warn := c.Warn
+	c.Warn = func(err error) {
+		warn(err)
+		if errors.Is(err, catalog.ErrIncomplete) {
+			g.Unreadable = append(g.Unreadable, text.Head(err.Error(), maxFault))
+		}
 	}
-	return id, err
+	return c
+}
+
+// within returns the first gaps of a walk through all conversations, but none of a
+// conversation that is known to lie outside the scope.
+func (g Gaps) within(ctx context.Context, scope thread.Scope) Gaps {
+	const most = 10
+	if len(g.Unreadable) > 0 {
+		outside := scope.Outside(ctx)
+		g.Unreadable = slices.DeleteFunc(g.Unreadable, func(fault string) bool {
+			return slices.ContainsFunc(outside, func(id string) bool { return strings.Contains(fault, id) })
+		})
+	}
+	return Gaps{g.Unreadable[:min(most, len(g.Unreadable))]}
 }
 
 type filterInput struct {
@@ -50,13 +75,11 @@ type filterInput struct {
 	Limit     int    `json:"limit,omitempty" jsonschema:"the most results; 20 by default, at most 100"`
 }
 
-// filter asks for one result more than the limit, to tell whether there are more.
 func (in filterInput) filter(env environ.Env) (f catalog.Filter, limit int, err error) {
 	limit, err = bounded("limit", in.Limit, 20, 100)
 	if err := cmp.Or(err, fits("workspace", in.Workspace, maxName)); err != nil {
 		return f, 0, err
 	}
-	f.Limit = limit + 1
 	if in.Workspace != "" {
 		f.Workspace, err = filepath.Abs(env.ExpandHome(in.Workspace))
 	}
@@ -71,6 +94,7 @@ type listInput struct {
 type listOutput struct {
 	Conversations []catalog.Summary `json:"conversations"`
 	More          bool              `json:"more" jsonschema:"whether the limit left some out"`
+	Gaps
 }
 
 func (s *server) list(ctx context.Context, p *progress, in listInput) (listOutput, error) {
@@ -79,10 +103,10 @@ func (s *server) list(ctx context.Context, p *progress, in listInput) (listOutpu
 	if err := cmp.Or(err, offsetErr); err != nil {
 		return listOutput{}, err
 	}
-	f.Limit += offset
-	list, err := s.catalog(p).List(ctx, f)
+	var gaps Gaps
+	list, err := s.scope(gaps.noting(s.catalog(p))).List(ctx, f)
 	list = list[min(offset, len(list)):]
-	return listOutput{Conversations: list[:min(limit, len(list))], More: len(list) > limit}, err
+	return listOutput{Conversations: list[:min(limit, len(list))], More: len(list) > limit, Gaps: gaps.within(ctx, s.scope(catalog.Catalog{Root: s.Root}))}, err
 }
 
 type searchInput struct {
@@ -94,6 +118,7 @@ type searchInput struct {
 type searchOutput struct {
 	Matches []catalog.Match `json:"matches"`
 	More    bool            `json:"more" jsonschema:"whether the limit left some out"`
+	Gaps
 }
 
 func (s *server) search(ctx context.Context, p *progress, in searchInput) (searchOutput, error) {
@@ -108,14 +133,26 @@ func (s *server) search(ctx context.Context, p *progress, in searchInput) (searc
 			return searchOutput{}, err
 		}
 	}
+	quiet := catalog.Catalog{Root: s.Root} // The search reports what is damaged.
+	visible, err := s.scope(quiet).List(ctx, f)
+	if err != nil {
+		return searchOutput{}, err
+	}
+	f.Workspace = "" // agy's own record of it may be missing.
 	matches := []catalog.Match{}
-	for match, err := range s.catalog(p).Search(ctx, catalog.Query{Text: in.Query, Filter: f}) {
+	var gaps Gaps
+	for match, err := range gaps.noting(s.catalog(p)).Search(ctx, catalog.Query{Text: in.Query, Filter: f}) {
 		if err != nil {
 			return searchOutput{}, err
 		}
-		matches = append(matches, match)
+		if slices.ContainsFunc(visible, func(c catalog.Summary) bool { return c.ID == match.ID }) {
+			matches = append(matches, match)
+		}
+		if len(matches) > limit {
+			break
+		}
 	}
-	return searchOutput{Matches: matches[:min(limit, len(matches))], More: len(matches) > limit}, nil
+	return searchOutput{Matches: matches[:min(limit, len(matches))], More: len(matches) > limit, Gaps: gaps.within(ctx, s.scope(quiet))}, nil
 }
 
 type conversationInput struct {
@@ -135,6 +172,7 @@ type readOutput struct {
 	Title     string `json:"title"`
 	Items     []item `json:"items"`
 	NextIndex int    `json:"next_index,omitempty" jsonschema:"the from_index of the next page; absent on the last"`
+	Gaps
 }
 
 type item struct {
@@ -181,7 +219,8 @@ func (s *server) read(ctx context.Context, p *progress, in readInput) (readOutpu
 	if err != nil {
 		return readOutput{}, err
 	}
-	transcript, err := s.catalog(p).Read(id)
+	var gaps Gaps
+	transcript, err := gaps.noting(s.catalog(p)).ReadFrom(id, from, steps+1) // The one more gives next_index.
 	if err != nil {
 		return readOutput{}, err
 	}
@@ -189,7 +228,7 @@ func (s *server) read(ctx context.Context, p *progress, in readInput) (readOutpu
 		return it.Index < from || (it.Role == catalog.RoleThinking && !in.Thinking)
 	})
 	page, next := firstPage(items, steps, most)
-	return readOutput{ID: id, Title: transcript.Title, Items: page, NextIndex: next}, nil
+	return readOutput{ID: id, Title: transcript.Title, Items: page, NextIndex: next, Gaps: gaps}, nil
 }
 
 // firstPage returns the items of up to maxSteps steps, with each text cut to
@@ -215,22 +254,28 @@ func firstPage(items []catalog.Item, maxSteps, maxBytes int) (page []item, next 
 	return page, 0
 }
 
-func (s *server) status(ctx context.Context, p *progress, in conversationInput) (catalog.Status, error) {
+type statusOutput struct {
+	catalog.Status
+	Gaps
+}
+
+func (s *server) status(ctx context.Context, p *progress, in conversationInput) (statusOutput, error) {
 	const latest = 100
 	id, err := s.resolve(ctx, p, in.Conversation)
 	if err != nil {
-		return catalog.Status{}, err
+		return statusOutput{}, err
 	}
-	all := s.catalog(p)
-	all.ContextLimit = s.Settings.ContextLimit
+	var gaps Gaps
+	all := gaps.noting(s.catalog(p))
+	all.ContextLimit = settings.ContextLimit.In(s.Settings)
 	status, err := all.Status(id)
 	status.Growth = status.Growth[max(len(status.Growth)-latest, 0):]
 	status.Compactions = status.Compactions[max(len(status.Compactions)-latest, 0):]
-	return status, err
+	return statusOutput{status, gaps}, err
 }
 
 type quotaInput struct {
-	Group   string `json:"group,omitempty" jsonschema:"only the groups with this word in their name or description, such as gemini"`
+	Group   string `json:"group,omitempty" jsonschema:"only the groups with this word in their name, or else their description, such as gemini"`
 	Refresh bool   `json:"refresh,omitempty" jsonschema:"ask agy even if the figures are under a minute old"`
 }
 
@@ -251,20 +296,9 @@ type resetInput struct {
 	Conversation string `json:"conversation" jsonschema:"a whole id or a session name"`
 }
 
-// reset takes no prefix and no "last", which could mean another conversation
-// by the time the call arrives.
-func (s *server) reset(_ context.Context, _ *progress, in resetInput) (session.Backup, error) {
+func (s *server) reset(ctx context.Context, p *progress, in resetInput) (session.Backup, error) {
 	if err := required("conversation", in.Conversation, maxName); err != nil {
 		return session.Backup{}, err
 	}
-	id := s.Named(in.Conversation)
-	err := fs.ErrNotExist
-	var backup session.Backup
-	if catalog.ValidID(id) {
-		backup, err = session.Reset(s.Backups, s.Root, id)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("no conversation has the id or session name %q; give a whole id from list_conversations", in.Conversation)
-	}
-	return backup, err
+	return s.scope(s.catalog(p)).Reset(ctx, in.Conversation)
 }

@@ -16,6 +16,7 @@ import (
 	"agy-wrap/internal/plan"
 	"agy-wrap/internal/policy"
 	"agy-wrap/internal/run"
+	"agy-wrap/internal/settings"
 	"agy-wrap/internal/text"
 	"agy-wrap/internal/turn"
 )
@@ -27,6 +28,9 @@ const (
 	stopGrace = 3 * time.Second
 	// startAllowance covers what agy's own timeout does not, such as its start.
 	startAllowance = 30 * time.Second
+
+	// readOnly overrides what the user has granted, for a tool that needs to change nothing.
+	readOnly = "--permissions=read-only"
 )
 
 // CheckFlags refuses a flag before the command that describes a single run.
@@ -63,6 +67,9 @@ type answer struct {
 
 func (s *server) args() *agy.Args { return &agy.Args{Flags: s.Flags} }
 
+// needsTool is the flag of a job that agy cannot do without a tool.
+const needsTool = "--lean=false"
+
 // invocation returns the call of the wrapper that a job comes to, and its stdin. The
 // fixed flags undo whatever the config says of how runs are shaped.
 func (s *server) invocation(j job) (plan.Invocation, io.Reader) {
@@ -84,8 +91,12 @@ func (s *server) invocation(j job) (plan.Invocation, io.Reader) {
 
 // mayPlan reports whether a flag or agy's settings could put it in plan mode.
 func (s *server) mayPlan() bool {
+	return s.args().Get("mode") == "plan" || s.args().Get("settings") != "" || s.saved().Plans()
+}
+
+func (s *server) saved() config.Settings {
 	saved, _ := config.Saved(agy.FindHome(s.Env, s.args()).Settings()) // agy will say what is wrong.
-	return s.args().Get("mode") == "plan" || s.args().Get("settings") != "" || saved.Plans()
+	return saved
 }
 
 // delegate runs one turn on the path of any other, so that the user's settings and
@@ -96,16 +107,23 @@ func (s *server) delegate(ctx context.Context, p *progress, j job) (answer, erro
 	if len(s.slots) == cap(s.slots) {
 		p.say("waiting for another delegation to end")
 	}
+	began, limit := time.Now(), settings.Timeout.In(s.Settings)
+	var late <-chan time.Time
+	if limit > 0 {
+		late = time.After(limit)
+	}
 	select {
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()
+	case <-late:
+		return answer{}, fmt.Errorf("%s: %w", turn.Timeout, turn.OutOfTime{Limit: limit, Waiting: "for another delegation to end"})
 	case <-ctx.Done():
 		return answer{}, context.Cause(ctx)
 	}
 
 	p.say("starting agy")
 	warnings := new(warnings)
-	outcome, err := s.runTurn(ctx, p, j, warnings.add)
+	outcome, err := s.runTurn(ctx, p, j, began, warnings.add)
 	switch {
 	case ctx.Err() != nil:
 		return answer{}, context.Cause(ctx)
@@ -127,14 +145,14 @@ func (s *server) delegate(ctx context.Context, p *progress, j job) (answer, erro
 	return answer{kept, outcome.Conversation, outcome.Usage, len(response) > maxText, warnings.String()}, nil
 }
 
-func (s *server) runTurn(ctx context.Context, p *progress, j job, warn func(string)) (*turn.Outcome, error) {
+func (s *server) runTurn(ctx context.Context, p *progress, j job, began time.Time, warn func(string)) (*turn.Outcome, error) {
 	in, prompt := s.invocation(j)
-	planned, err := run.Prepare(ctx, in, prompt, warn)
+	planned, err := run.Prepare(ctx, in, began, prompt, warn)
 	if err != nil {
 		return nil, err
 	}
 	defer planned.Close()
-	if planned.Settings.Debug {
+	if settings.Debug.In(planned.Settings) && planned.Planned() {
 		planned.Log(s.Env.StateDir())
 	}
 	var told string

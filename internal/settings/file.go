@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
@@ -43,11 +44,12 @@ func DefaultFile(env environ.Env) string {
 // readFile returns nil if there is no config file.
 func readFile(env environ.Env) (*file, error) {
 	path := DefaultFile(env)
-	named := env.Get(ConfigVariable)
+	named, read := env.Get(ConfigVariable), text.ReadFile
 	if named != "" {
 		path, _ = filepath.Abs(env.ExpandHome(named))
+		read = readFileOrPipe
 	}
-	content, err := text.ReadFile(path, maxFileBytes)
+	content, err := read(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		if named == "" {
 			return nil, checkNoDeadLink(path)
@@ -65,6 +67,34 @@ func readFile(env environ.Env) (*file, error) {
 		return nil, fmt.Errorf(`%s: not valid TOML (lines look like: strip = "seen"): %s`, path, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return f, nil
+}
+
+// pipes has, by path, a function that returns what each pipe held.
+var pipes sync.Map
+
+// readFileOrPipe is [text.ReadFile], but reads a pipe only once in this process. A later
+// load would find it empty, and go without the config's restrictions.
+func readFileOrPipe(path string, limit int64) (string, error) {
+	read := func() (string, error) { return text.ReadFile(path, limit) }
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		once, _ := pipes.LoadOrStore(path, sync.OnceValues(read))
+		read, _ = once.(func() (string, error))
+	}
+	return read()
+}
+
+// profiles returns the tables under [profiles], or nil without a file.
+func (f *file) profiles() (profiles table) {
+	if f != nil {
+		profiles, _ = f.root["profiles"].(table)
+	}
+	return profiles
+}
+
+// ProfileNames lists the profiles of the config file, if that can be read.
+func ProfileNames(env environ.Env) []string {
+	f, _ := readFile(env)
+	return slices.Sorted(maps.Keys(f.profiles()))
 }
 
 // checkNoDeadLink refuses a missing config that is, or lies behind, a link to nothing.
@@ -123,37 +153,44 @@ func (f *file) each(key []string, v any, visit func(key []string, name string, v
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		// Finding a line reads the whole file, so past one error only the
 		// settings that count despite an error are worth a visit.
-		if first == nil || name == "agy" || name == "dry-run" || name == "profile" {
+		if first == nil || Lookup(name).survivesError {
 			first = cmp.Or(first, visit(append(slices.Clip(key), name), name, t[name]))
 		}
 	}
 	return first
 }
 
-func (s *Settings) loadFile(f *file, env environ.Env) error {
-	from := &source{Source: File, env: env, dir: filepath.Dir(f.path)}
+// A loader reads the config file, which may be nil, into settings.
+type loader struct {
+	*file
+	into *Settings
+	env  environ.Env
+}
+
+func (f loader) loadFile() error {
+	from := &source{Source: File, env: f.env, dir: filepath.Dir(f.path)}
 	return f.each(nil, f.root, func(key []string, name string, v any) error {
 		switch name {
 		case "aliases":
-			return s.loadAliases(f, key, v)
+			return f.loadAliases(key, v)
 		case "prices":
-			return s.loadPrices(f, key, v)
+			return f.loadPrices(key, v)
 		case "profiles":
 			// A slip in a profile shows now, not on the day it is needed.
-			return f.each(key, v, func(key []string, _ string, v any) error { return New().loadTable(f, key, v, env) })
+			return f.each(key, v, func(key []string, _ string, v any) error { return loader{f.file, New(), f.env}.loadTable(key, v) })
 		}
-		return s.loadKey(f, key, v, from)
+		return f.loadKey(key, v, from)
 	})
 }
 
-func (s *Settings) loadProfile(f *file, name string, env environ.Env) error {
+func (f loader) loadProfile(name string) error {
 	if name == "" {
 		return nil
 	}
-	if f == nil {
-		return fmt.Errorf("unknown profile %q: there is no config file; add [profiles.%[1]s] to %s", name, DefaultFile(env))
+	if f.file == nil {
+		return fmt.Errorf("unknown profile %q: there is no config file; add [profiles.%[1]s] to %s", name, DefaultFile(f.env))
 	}
-	profiles, _ := f.root["profiles"].(table)
+	profiles := f.profiles()
 	if profiles[name] == nil {
 		hint := "add [profiles." + name + "]"
 		if near := text.Nearest(name, slices.Sorted(maps.Keys(profiles))); near != "" {
@@ -161,34 +198,38 @@ func (s *Settings) loadProfile(f *file, name string, env environ.Env) error {
 		}
 		return fmt.Errorf("unknown profile %q in %s; %s", name, f.path, hint)
 	}
-	return s.loadTable(f, []string{"profiles", name}, profiles[name], env)
+	return f.loadTable([]string{"profiles", name}, profiles[name])
 }
 
-func (s *Settings) loadTable(f *file, key []string, v any, env environ.Env) error {
-	from := &source{Source: Profile, env: env, dir: filepath.Dir(f.path)}
-	return f.each(key, v, func(key []string, _ string, v any) error { return s.loadKey(f, key, v, from) })
+func (f loader) loadTable(key []string, v any) error {
+	from := &source{Source: Profile, env: f.env, dir: filepath.Dir(f.path)}
+	return f.each(key, v, func(key []string, _ string, v any) error { return f.loadKey(key, v, from) })
 }
 
-func (s *Settings) loadKey(f *file, key []string, v any, from *source) error {
+func (f loader) loadKey(key []string, v any, from *source) error {
 	name := key[len(key)-1]
-	setting := s.find(name)
+	setting := f.into.find(name)
 	switch {
+	case f.into.job.field(name) != nil:
+		return f.loadJobKey(key, v, from)
 	case setting == nil:
-		known := s.names()
+		known := f.into.Names()
 		if from.Source == File {
 			known = append(known, "profiles", "aliases", "prices")
+		} else {
+			known = append(known, "prompt", "system", "schema")
 		}
 		return f.errorf(key, "unknown key %q%s", name, text.DidYouMean(name, known))
 	case setting.Scope == FlagOnly:
 		return f.errorf(key, "%s describes one run; give it as the flag --%[1]s", name)
 	case setting.Scope == NotTopLevel && from.Source == File:
 		return f.errorf(key, "%s would apply to every run here; move it to a profile, or use --%[1]s", name)
-	case name == "profile" && from.Source == Profile:
+	case name == ProfileName.Name && from.Source == Profile:
 		return f.errorf(key, "a profile cannot choose another; move this line above the first [table]")
 	}
 	items := []any{v}
-	if l, ok := setting.value.(*list); ok {
-		l.start(from)
+	if setting.Repeatable() {
+		_ = setting.add(nil, from) // No item is too many.
 		if array, ok := v.([]any); ok {
 			items = array
 		}
@@ -200,24 +241,24 @@ func (s *Settings) loadKey(f *file, key []string, v any, from *source) error {
 			return f.errorf(key, "%s takes a single string, number, true or false here", name)
 		}
 		value := fmt.Sprint(item)
-		// Written out in a file, this is how a profile does without the top level's.
-		if name != "approve" || value != "" {
+		// Written out in a file, an empty value is how a profile does without the top level's.
+		if value != "" || setting.addsUp {
 			if err := setting.checkNotEmpty(value); err != nil {
 				return f.errorf(key, "%s: %w", name, err)
 			}
 		}
-		if err := setting.value.set(value, from); err != nil {
+		if err := setting.take(value, from); err != nil {
 			return f.errorf(key, "%s: %w", name, err)
 		}
 	}
-	setting.Origin = Origin{Source: from.Source, file: f, key: key}
+	setting.Origin = Origin{Source: from.Source, file: f.file, key: key}
 	return nil
 }
 
-func (s *Settings) loadAliases(f *file, key []string, v any) error {
-	s.Aliases = map[string]string{}
+func (f loader) loadAliases(key []string, v any) error {
+	f.into.Aliases = map[string]string{}
 	return f.each(key, v, func(key []string, name string, v any) error {
-		if err := s.checkMisplaced(f, key, v); err != nil {
+		if err := f.checkMisplaced(key, v); err != nil {
 			return err
 		}
 		model, _ := v.(string)
@@ -225,7 +266,7 @@ func (s *Settings) loadAliases(f *file, key []string, v any) error {
 		if model == "" {
 			return f.errorf(key, `alias %q must name a model, as in "fast" = "gemini-3.8-flash"; quote a name that has a dot`, name)
 		}
-		s.Aliases[name] = model
+		f.into.Aliases[name] = model
 		return nil
 	})
 }
@@ -233,30 +274,26 @@ func (s *Settings) loadAliases(f *file, key []string, v any) error {
 // checkMisplaced names a setting that became an alias by being written below
 // [aliases]. It fails unless the line could be meant as an alias and loses no
 // restriction or dry run.
-func (s *Settings) checkMisplaced(f *file, key []string, v any) error {
+func (f loader) checkMisplaced(key []string, v any) error {
 	name := key[len(key)-1]
-	if s.find(name) == nil {
-		return nil
-	}
 	meant := New()
-	isSetting := meant.loadKey(f, key, v, &source{Source: Profile}) == nil
-	if !isSetting {
-		return nil
+	if f.into.find(name) == nil || (loader{f.file, meant, f.env}).loadKey(key, v, &source{Source: Profile}) != nil {
+		return nil //nolint:nilerr // A value that the setting refuses is an alias.
 	}
 	misplaced := f.errorf(key, "%s is a setting, but below [aliases] it is a model's alias; move it above the first [table]", name)
-	if meant.DryRun != "off" {
-		s.DryRun = meant.DryRun // Some commands outlive the error.
+	if DryRun.In(meant) != "off" {
+		DryRun.Set(f.into, DryRun.In(meant)) // Some commands outlive the error.
 	}
 	_, isText := v.(string)
-	if !isText || s.find(name).canRestrict() || meant.DryRun != "off" {
+	if !isText || f.into.find(name).canRestrict() || DryRun.In(meant) != "off" {
 		return misplaced
 	}
-	s.Warnings = append(s.Warnings, misplaced.Error())
+	f.into.Warnings = append(f.into.Warnings, misplaced.Error())
 	return nil
 }
 
-func (s *Settings) loadPrices(f *file, key []string, v any) error {
-	s.Prices = map[string]Price{}
+func (f loader) loadPrices(key []string, v any) error {
+	f.into.Prices = map[string]Price{}
 	return f.each(key, v, func(key []string, model string, v any) error {
 		var price Price
 		fields := map[string]**float64{"input": &price.Input, "output": &price.Output, "cache-read": &price.CacheRead, "cache-write": &price.CacheWrite}
@@ -275,7 +312,7 @@ func (s *Settings) loadPrices(f *file, key []string, v any) error {
 			*fields[name] = &n
 			return nil
 		})
-		s.Prices[model] = price
+		f.into.Prices[model] = price
 		return err
 	})
 }

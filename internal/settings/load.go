@@ -84,16 +84,16 @@ func (s *Settings) Load(flags []agy.Flag, env environ.Env) error {
 	f, err := readFile(env)
 	if f != nil {
 		s.File = f.path
-		err = s.loadFile(f, env)
+		err = loader{f, s, env}.loadFile()
 	}
-	profile := cmp.Or(env.Get(prefix+"PROFILE"), s.Profile)
+	profile := cmp.Or(env.Get(ProfileName.Variable()), ProfileName.In(s))
 	for _, flag := range flags {
-		if flag.Name == "profile" {
+		if flag.Name == ProfileName.Name {
 			profile = flag.Value
-			err = cmp.Or(err, s.checkProfileFlag(f, profile))
+			err = cmp.Or(err, f.checkProfileFlag(profile))
 		}
 	}
-	err = cmp.Or(err, s.loadProfile(f, profile, env), s.loadVariables(env, runtime.GOOS == "windows"))
+	err = cmp.Or(err, loader{f, s, env}.loadProfile(profile), s.loadVariables(env, runtime.GOOS == "windows"))
 	s.BadFlag = exit.Usage.Wrap(s.loadFlags(flags, env))
 	return cmp.Or(exit.Usage.Wrap(err), s.BadFlag)
 }
@@ -109,20 +109,28 @@ func (s *Settings) loadFlags(flags []agy.Flag, env environ.Env) error {
 		}
 		first = cmp.Or(first, s.CheckSwallowed([]agy.Flag{flag}))
 		repeated := setting.Origin.Source == Flag && !setting.Repeatable()
-		before := setting.Value()
+		before := *setting
 		first = cmp.Or(first, setting.set(flag.Value, from, "--"+flag.Name))
-		if repeated && before != setting.Value() {
-			s.Repeats = append(s.Repeats, fmt.Sprintf("--%s takes one value, so %s gives way to %s", flag.Name, shown(before), shown(setting.Value())))
+		if flag.Name == Session.Name {
+			s.NamelessSession = flag.Value == "" && before.value == setting.value
+		}
+		if repeated && before.value != setting.value {
+			s.Repeats = append(s.Repeats, fmt.Sprintf("--%s takes one value, so %s gives way to %s", flag.Name, before.quoted(), setting.quoted()))
 		}
 	}
 	return first
 }
 
-// shown returns a value for a message. It may be a URL with a password.
-func shown(value any) string { return strconv.Quote(text.HideSecrets(fmt.Sprint(value))) }
+// quoted returns the value for a message. Any value may hold a token.
+func (s Setting) quoted() string {
+	if s.hide == nil {
+		return strconv.Quote(text.HideSecrets(fmt.Sprint(s.Value())))
+	}
+	return fmt.Sprintf("%q", s.Shown())
+}
 
 func (s *Setting) set(value string, from *source, name string) error {
-	if err := cmp.Or(s.checkNotEmpty(value), s.value.set(value, from)); err != nil {
+	if err := cmp.Or(s.checkNotEmpty(value), s.take(value, from)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	s.Origin = Origin{Source: from.Source, Name: name}
@@ -133,15 +141,15 @@ func (s *Setting) set(value string, from *source, name string) error {
 func (s *Settings) loadVariables(env environ.Env, anyCase bool) error {
 	from := &source{Source: Variable, env: env}
 	var first error
-	if path := env.Get(HostMCPVariable); path != "" && !s.Given("mcp-config") {
-		s.MCPConfig = []string{path}
-		s.find("mcp-config").Origin = Origin{Source: Variable, Name: HostMCPVariable}
+	if path := env.Get(HostMCPVariable); path != "" && !MCPConfig.Given(s) {
+		MCPConfig.Set(s, []string{path})
+		MCPConfig.Of(s).Origin = Origin{Source: Variable, Name: HostMCPVariable}
 	}
 	if path := env.Get(RealCommandVariable); strings.TrimSpace(path) != "" {
-		first = s.find("agy").set(path, from, RealCommandVariable)
+		first = Agy.Of(s).set(path, from, RealCommandVariable)
 	}
 	if env.Get(ExposeToolsVariable) == "false" {
-		first = cmp.Or(first, s.find("mcp-mode").set("off", from, ExposeToolsVariable))
+		first = cmp.Or(first, MCPMode.Of(s).set("off", from, ExposeToolsVariable))
 	}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
@@ -156,7 +164,7 @@ func (s *Settings) loadVariables(env environ.Env, anyCase bool) error {
 		case setting.Scope == FlagOnly:
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s is ignored; give --%s as a flag", name, setting.Name))
 		// An empty variable is an unset one, except where that would lift a cap.
-		case value != "" || setting.Name == "only-tools" || setting.Name == "confine":
+		case value != "" || setting.emptyRestricts || setting.parsesEmpty:
 			first = cmp.Or(first, setting.set(value, from, name))
 		}
 	}
@@ -174,19 +182,20 @@ func keyOf(variable string) (key string, ours bool) {
 // noteTypo warns of a misspelt variable, or returns an error if a restriction would be
 // lost with it. It lets other unknown names pass: they may be a later release's.
 func (s *Settings) noteTypo(variable, key, value string) error {
-	near := s.find(text.Nearest(key, s.names()))
+	near := s.find(text.Nearest(key, s.Names()))
 	if key == "config" || near == nil || !text.Typo(key, near.Name) {
 		return nil
 	}
 	err := fmt.Errorf("%s is no setting; did you mean %s?", variable, near.Variable())
-	if near.canRestrict() && (value != "" || near.Name == "only-tools") {
+	if near.canRestrict() && (value != "" || near.emptyRestricts) {
 		return err
 	}
 	s.Warnings = append(s.Warnings, err.Error())
 	return nil
 }
 
-func (s *Settings) names() []string {
+// Names lists the settings' names in the order of help.
+func (s *Settings) Names() []string {
 	names := make([]string, len(s.table))
 	for i, setting := range s.table {
 		names[i] = setting.Name
@@ -212,15 +221,10 @@ func (s *Settings) ForNested(env environ.Env) environ.Env {
 		env = env.With(ConfigVariable, s.File)
 	}
 	kept := s.Restrictions()
-	for _, name := range []string{"agy", "env-keep"} {
-		if s.Origin(name).Source > File {
-			kept = append(kept, *s.find(name))
-		}
-	}
-	for _, name := range []string{"context-warn", "context-urgent", "context-limit"} {
-		// Under the config's own profile, the hook could find other levels than this run's.
-		if s.Origin(name).Source > File || (s.Origin("profile").Source > File && s.File != "") {
-			kept = append(kept, *s.find(name))
+	choosesProfile := ProfileName.Origin(s).Source > File && s.File != ""
+	for _, setting := range s.table {
+		if (setting.inherited && setting.Origin.Source > File) || (setting.readByHook && choosesProfile) {
+			kept = append(kept, setting)
 		}
 	}
 	for _, setting := range kept {
@@ -232,15 +236,18 @@ func (s *Settings) ForNested(env environ.Env) environ.Env {
 // text returns the value as its variable would hold it.
 func (s Setting) text() string {
 	switch v := s.value.(type) {
-	case *list:
-		if v.of == names {
-			return strings.Join(*v.to, ",")
+	case []string:
+		if s.items == names {
+			return strings.Join(v, ",")
 		}
-		data, _ := json.Marshal(*v.to) // Strings always encode.
+		data, _ := json.Marshal(v) // Strings always encode.
 		return string(data)
-	case *path:
-		if abs, err := filepath.Abs(*v.to); err == nil && filepath.Base(*v.to) != *v.to {
-			return abs
+	case string:
+		// A nested call may start in another folder.
+		if s.Declaration == Agy.Declaration && filepath.Base(v) != v {
+			if abs, err := filepath.Abs(v); err == nil {
+				return abs
+			}
 		}
 	}
 	return fmt.Sprint(s.Value())

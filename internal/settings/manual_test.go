@@ -23,17 +23,18 @@ func TestManualIsCurrent(t *testing.T) {
 	for _, s := range New().All() {
 		if s.Group != group {
 			group = s.Group
-			page += "\n## " + group + "\n\n| Setting | Default | Step | Meaning |\n|---|---|---|---|\n"
+			page += "\n## " + group + "\n\n| Setting | Default | Meaning |\n|---|---|---|\n"
 		}
 		help := s.Help
 		if len(s.Choices) > 0 {
 			help += ": `" + strings.Join(s.Choices, "`, `") + "`"
 		}
+		usage := strings.TrimSpace("--" + s.Name + " " + s.Arg)
 		if s.Repeatable() {
-			help += ". Repeatable"
+			usage += "..."
 		}
-		help += map[Scope]string{FlagOnly: ". Only a flag", NotTopLevel: ". Not a top-level key"}[s.Scope]
-		page += fmt.Sprintf("| `%s` | %s | %s | %s |\n", strings.TrimSpace("--"+s.Name+" "+s.Arg), s.Default, s.Needs, help)
+		help += map[Scope]string{FlagOnly: ". Flag only", NotTopLevel: ". Not a top-level key"}[s.Scope]
+		page += fmt.Sprintf("| `%s` | %s | %s |\n", usage, s.Default, help)
 	}
 	if *update {
 		err = os.WriteFile(path, []byte(page), 0o644)

@@ -14,33 +14,57 @@ import (
 	"agy-wrap/internal/exit"
 )
 
-// privilegeGroup holds the restrictions, and the settings that go with them.
-const privilegeGroup = "Least privilege"
-
-// canRestrict reports whether a restriction may be lost if the setting is.
-func (s Setting) canRestrict() bool {
-	companion := slices.Contains([]string{"allow", "env-keep", "proxy", "writable", "sign-in"}, s.Name)
-	return s.Name == "profile" || (s.Group == privilegeGroup && !companion)
+func loosestFirst(order ...string) func(own, other string) bool {
+	// No value is as loose as the first.
+	return func(own, other string) bool { return max(slices.Index(order, own), 0) >= slices.Index(order, other) }
 }
 
-// checkNotEmpty refuses what an unset shell variable leaves of a restriction. The other
-// restrictions have choices, or are at their strictest when empty.
-func (s Setting) checkNotEmpty(value string) error {
-	if (s.Name == "approve" || s.Name == "deny") && strings.Trim(value, ", \t\r\n") == "" {
+func deniesAll(own, other []string) bool { return within(other, own) }
+
+func addsNoTool(own, other []string) bool { return other == nil || (own != nil && within(own, other)) }
+
+func sameCommand(own, other string) bool { return own == other }
+
+// keepsCodeOut ranks refuse and avoid alike: neither runs a workspace's code.
+func keepsCodeOut(own, other string) bool {
+	return other == "" || other == "run" || own == "refuse" || own == "avoid"
+}
+
+func within(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
+}
+
+// Restricts reports whether the setting's value narrows what agy may do.
+func (s Setting) Restricts() bool {
+	return s.keeps != nil && !s.keeps(defaults[s.index].value, s.value)
+}
+
+// Restrictions lists the settings in force that narrow what agy may do.
+func (s *Settings) Restrictions() (active []Setting) {
+	for _, setting := range s.table {
+		if setting.Restricts() {
+			active = append(active, setting)
+		}
+	}
+	return active
+}
+
+// canRestrict reports whether a restriction may be lost if the setting is.
+func (d *Declaration) canRestrict() bool { return d.keeps != nil || d.mayRestrict }
+
+// checkNotEmpty refuses what an unset shell variable leaves of a restriction.
+func (d *Declaration) checkNotEmpty(value string) error {
+	if d.refusesEmpty && strings.Trim(value, ", \t\r\n") == "" {
 		return errors.New("the value is empty, and would restrict nothing; give one, or leave the setting out")
 	}
 	return nil
 }
 
 // checkProfileFlag refuses an empty --profile if a profile with restrictions may have been meant.
-func (s *Settings) checkProfileFlag(f *file, name string) error {
-	if name != "" || f == nil {
-		return nil
-	}
-	profiles, _ := f.root["profiles"].(table)
-	for _, profile := range profiles {
+func (f *file) checkProfileFlag(name string) error {
+	for _, profile := range f.profiles() {
 		keys, _ := profile.(table)
-		if slices.ContainsFunc(s.table, func(setting Setting) bool { return setting.canRestrict() && keys[setting.Name] != nil }) {
+		if name == "" && slices.ContainsFunc(defaults, func(setting Setting) bool { return setting.canRestrict() && keys[setting.Name] != nil }) {
 			return fmt.Errorf("--profile is empty, and a profile in %s has restrictions; name one, or leave the flag out", f.path)
 		}
 	}
@@ -98,29 +122,23 @@ func Inherited(env environ.Env) *Settings {
 }
 
 // Keeps reports whether s restricts at least as much as other, a restriction of another run.
-func (s *Settings) Keeps(other Setting) bool {
-	own := s.find(other.Name)
-	within := func(some, all []string) bool {
-		return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
+func (s *Settings) Keeps(other Setting) bool { return other.keeps(other.Of(s).value, other.value) }
+
+// AsStrict reports whether the value own of a restriction permits no more than other.
+func (k Key[T]) AsStrict(own, other T) bool { return k.keeps(own, other) }
+
+// KeepStricter gives s each restriction of other that its own flags have loosened.
+func (s *Settings) KeepStricter(other *Settings) {
+	for _, theirs := range other.Restrictions() {
+		switch own := theirs.Of(s); {
+		case s.Keeps(theirs):
+		case theirs.Declaration == OnlyTools.Declaration:
+			OnlyTools.Set(s, slices.DeleteFunc(OnlyTools.In(s), func(tool string) bool { return !slices.Contains(OnlyTools.In(other), tool) }))
+		default:
+			_ = own.take(theirs.text(), &source{Source: Variable}) // other has taken this value.
+			own.Origin = theirs.Origin
+		}
 	}
-	theirs, _ := other.Value().([]string)
-	switch other.Name {
-	case "deny":
-		return within(theirs, s.Deny)
-	case "only-tools":
-		return s.OnlyTools != nil && within(s.OnlyTools, theirs)
-	case "permissions":
-		loosestFirst := []string{"skip", "settings", "sandbox", "read-only"}
-		return slices.Index(loosestFirst, s.Permissions) >= slices.Index(loosestFirst, other.text())
-	case "confine":
-		loosestFirst := []string{"off", "workspace", "read-only"}
-		return slices.Index(loosestFirst, s.Confine) >= slices.Index(loosestFirst, other.text())
-	case "workspace-code":
-		return s.WorkspaceCode == "refuse" || s.WorkspaceCode == "avoid"
-	case "env":
-		return slices.Index(own.Choices, s.Env) >= slices.Index(own.Choices, other.text())
-	}
-	return own.text() == other.text()
 }
 
 // RestrictionsSum returns a word that differs if the restrictions or the config file do.
@@ -163,14 +181,14 @@ func (s *Settings) LostFrom(script string) string {
 // keepsWord is Keeps for a setting whose value is a word of a shell script.
 func (s *Settings) keepsWord(name, value string, from *source) bool {
 	if strings.ContainsAny(value, "$`\\") {
-		return s.Given(name)
+		return s.find(name).Given(s)
 	}
-	wanted := New()
-	if err := wanted.find(name).set(value, from, name); err != nil {
+	wanted := New().find(name)
+	if err := wanted.set(value, from, name); err != nil {
 		return value == "" && from.Source == Variable
 	}
-	if name == "profile" {
-		return s.Profile == value
+	if name == ProfileName.Name {
+		return ProfileName.In(s) == value
 	}
-	return !slices.ContainsFunc(wanted.Restrictions(), func(other Setting) bool { return !s.Keeps(other) })
+	return !wanted.Restricts() || s.Keeps(*wanted)
 }

@@ -9,7 +9,7 @@ import (
 func TestVariablesInAnyCase(t *testing.T) {
 	s := New()
 	err := s.loadVariables(environ.Env{"agy_wrap_permissions=read-only"}, true)
-	if err != nil || s.Permissions != "read-only" {
-		t.Errorf("permissions is %q, error %v", s.Permissions, err)
+	if err != nil || Permissions.In(s) != "read-only" {
+		t.Errorf("permissions is %q, error %v", Permissions.In(s), err)
 	}
 }

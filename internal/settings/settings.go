@@ -3,74 +3,15 @@
 package settings
 
 import (
-	"strings"
+	"slices"
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/environ"
 )
 
 // Settings holds the effective value of every setting.
 type Settings struct {
-	Agy     string
-	Profile string
-	DryRun  string // "off", "text" or "json"
-	Debug   bool
-	Off     bool
-	SignIn  string
-
-	Strip          string
-	Thinking       string
-	EffortTie      string
-	DefaultTimeout time.Duration
-	MaxResumeBytes int64
-	StrictResume   bool
-	Session        string
-	MCPConfig      []string
-	MCPMode        string
-
-	DefaultModel string
-	Fork         string
-	Ephemeral    bool
-
-	PromptFile     string
-	Stdin          bool
-	MaxPromptBytes int64
-	Oversize       string
-	SystemFile     string
-	Instructions   string
-	Images         []string
-	Messages       string
-
-	Check        bool
-	Dialect      string
-	StartTimeout time.Duration
-	IdleTimeout  time.Duration
-	Heartbeat    time.Duration
-	Retries      int64
-	StreamTurns  bool
-
-	FallbackModels      []string
-	WaitQuota           time.Duration
-	MaxSteps, MaxTokens int64
-	MaxCost             float64
-
-	Permissions string
-	Allow, Deny []string
-	// OnlyTools is nil for no cap, and empty for no tools.
-	OnlyTools []string
-	Approve   string
-	Env       string
-	EnvKeep   []string
-	Proxy     string
-	Confine   string
-	Writable  []string
-
-	// WorkspaceCode is "" where the run's restrictions decide.
-	WorkspaceCode string
-
-	ContextWarn, ContextUrgent, CompactAt int64 // percent
-	ContextLimit                          int64 // tokens
-
 	Aliases map[string]string
 	Prices  map[string]Price
 
@@ -80,10 +21,13 @@ type Settings struct {
 	Warnings []string
 	// Repeats are warnings about flags that take one value and were given several.
 	Repeats []string
+	// NamelessSession says that --session is empty, with no name from a weaker source to undo.
+	NamelessSession bool
 	// BadFlag is the first error in the flags, as opposed to the file or a variable.
 	BadFlag error
 
 	table []Setting
+	job   Job
 }
 
 // A Price is what a million tokens of a model cost. What the user left out
@@ -95,59 +39,51 @@ type Price struct {
 	CacheWrite *float64 `json:"cache-write"`
 }
 
-// A Scope says where a setting may be given.
-type Scope int
-
-// Most settings may be given anywhere.
-const (
-	Anywhere Scope = iota
-	FlagOnly
-	// NotTopLevel is for a value that makes no sense for every run.
-	NotTopLevel
-)
-
-// A Setting is the flag --Name, the variable [Setting.Variable] and the config
-// key Name.
+// A Setting is a declaration with its effective value.
 type Setting struct {
-	Name string
-	// Arg stands for the value in help. It is "" for a switch.
-	Arg     string
-	Choices []string
-	// Default is the default as help gives it.
-	Default string
-	Help    string
-	Group   string
-	Scope   Scope
-	// Needs is the step without which the setting has no effect.
-	Needs Step
-	// Origin says where the effective value came from.
+	*Declaration
+	// Origin says where the value came from.
 	Origin Origin
 
-	value value
-}
-
-// Variable returns the name of the setting's environment variable.
-func (s Setting) Variable() string {
-	return prefix + strings.ToUpper(strings.ReplaceAll(s.Name, "-", "_"))
+	value any
+	// last is the source that last gave items of a list.
+	last *source
+	// notFlags says that an item came from a file or a variable.
+	notFlags bool
 }
 
 // Value returns the effective value: a bool, number, string or list of strings.
-func (s Setting) Value() any { return s.value.get() }
+func (s Setting) Value() any {
+	if d, ok := s.value.(time.Duration); ok {
+		return d.String()
+	}
+	return s.value
+}
 
-// Repeatable reports whether the setting is a list.
-func (s Setting) Repeatable() bool {
-	_, ok := s.value.(*list)
-	return ok
+// Shown is [Setting.Value] without what could be a token.
+func (s Setting) Shown() any {
+	if s.hide == nil {
+		return s.Value()
+	}
+	items, isList := s.value.([]string)
+	if !isList {
+		return s.hide(s.text())
+	}
+	items = slices.Clone(items)
+	for i, item := range items {
+		items[i] = s.hide(item)
+	}
+	return items
 }
 
 // New returns the defaults.
-func New() *Settings {
-	s := &Settings{
-		DryRun: "off", SignIn: "off", Strip: "seen", EffortTie: "down", MCPMode: "relay", MaxPromptBytes: 190000,
-		Oversize: "refuse", Dialect: "agy", Env: "inherit", Confine: "off", ContextWarn: 68, ContextUrgent: 84,
-	}
-	s.table = s.declare()
-	return s
+func New() *Settings { return &Settings{table: slices.Clone(defaults)} }
+
+// Clone returns a copy whose values can be set apart from those of s.
+func (s *Settings) Clone() *Settings {
+	clone := *s
+	clone.table = slices.Clone(s.table)
+	return &clone
 }
 
 // All lists the settings in the order of help.
@@ -174,54 +110,32 @@ func (s *Settings) Arity(name string) agy.Arity {
 	return agy.Valued
 }
 
-// Origin returns where the named setting's value came from.
-func (s *Settings) Origin(name string) Origin { return s.find(name).Origin }
-
-// Given reports whether anything set the named setting.
-func (s *Settings) Given(name string) bool { return s.Origin(name).Source != Default }
-
 // ChoosesSignIn reports whether sign-in names a way.
-func (s *Settings) ChoosesSignIn() bool { return s.SignIn != "off" }
+func (s *Settings) ChoosesSignIn() bool { return SignIn.In(s) != "off" }
 
-// Named returns a setting's name for a message, with where it was given.
-func (s *Settings) Named(name string) string {
-	origin := s.Origin(name)
-	if origin.Source == Flag {
-		return "--" + name
-	}
-	return name + " (" + origin.Where() + ")"
+// IsOpenClawTurn reports whether env is that of a turn of OpenClaw's, and not of a command
+// that it runs for someone.
+func (s *Settings) IsOpenClawTurn(env environ.Env) bool {
+	return env.Get("OPENCLAW_CLI") != "" && (env.Get("OPENCLAW_SHELL") == "" || Dialect.In(s) == "openclaw")
 }
-
-// The defaults of an OpenClaw turn. Elsewhere long coding runs outgrow both.
-const (
-	openClawTimeout     = 30 * time.Minute
-	openClawResumeBytes = 2_000_000
-)
 
 // UseOpenClawDefaults switches to the defaults of an OpenClaw turn.
 func (s *Settings) UseOpenClawDefaults() {
-	if !s.Given("default-timeout") {
-		s.DefaultTimeout = openClawTimeout
-	}
-	if !s.Given("max-resume-bytes") {
-		s.MaxResumeBytes = openClawResumeBytes
+	for i, setting := range s.table {
+		if setting.onOpenClaw != "" && !setting.Given(s) {
+			_ = s.table[i].take(setting.onOpenClaw, nil) // Each is a valid constant.
+		}
 	}
 }
 
-// Restrictions lists the settings in force that narrow what agy may do.
-func (s *Settings) Restrictions() []Setting {
-	var active []Setting
-	add := func(name string, on bool) {
-		if on {
-			active = append(active, *s.find(name))
-		}
-	}
-	add("permissions", s.Permissions != "" && s.Permissions != "skip")
-	add("deny", len(s.Deny) > 0)
-	add("only-tools", s.OnlyTools != nil)
-	add("approve", s.Approve != "")
-	add("workspace-code", s.WorkspaceCode != "" && s.WorkspaceCode != "run")
-	add("env", s.Env != "inherit")
-	add("confine", s.Confine != "off")
-	return active
+// DefaultPermissions sets the value that permissions has where nothing gives one. where
+// names its origin in messages.
+func (s *Settings) DefaultPermissions(mode, where string) {
+	Permissions.Set(s, mode)
+	Permissions.Of(s).Origin.Name = where
+}
+
+// RulesAreFlags reports whether all allow and deny rules stand on the command line.
+func (s *Settings) RulesAreFlags() bool {
+	return !Allow.Of(s).notFlags && !Deny.Of(s).notFlags
 }

@@ -1,10 +1,12 @@
 package settings
 
+import "reflect"
+
 // A Step is something that the wrapper does to a run. Each setting names the one
 // that it needs, and package plan has the table of which kinds of run take it.
 type Step string
 
-// The steps. Their values are the words of the manual.
+// The steps.
 const (
 	// AnyStep is taken by every run.
 	AnyStep Step = "any"
@@ -51,18 +53,12 @@ func (s Setting) Asks() bool {
 		return false
 	}
 	switch v := s.value.(type) {
-	case *boolean:
-		return *v.to
-	case *number:
-		return *v.to != 0
-	case *amount:
-		return *v.to != 0
-	case *duration:
-		return *v.to != 0
-	case *list:
-		return len(*v.to) > 0 || s.Name == "only-tools"
-	case *choice:
-		return *v.to != v.idle
+	case bool:
+		return v != (s.idle == "on")
+	case []string:
+		return len(v) > 0 || s.emptyRestricts
+	case string:
+		return v != s.idle
 	}
-	return s.Value() != ""
+	return !reflect.ValueOf(s.value).IsZero()
 }

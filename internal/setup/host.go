@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/environ"
-	"agy-wrap/internal/plan"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/settings"
 )
@@ -33,16 +33,6 @@ func Settings(variables []Variable, home string) (*settings.Settings, error) {
 	return s, s.Load(nil, env)
 }
 
-// Conflict returns what in s keeps h from working, followed by "; " and the fix, or "".
-func (h Host) Conflict(s *settings.Settings) string {
-	by := plan.KeepsCodeOut(s)
-	if h != Pi || by == "" {
-		return ""
-	}
-	return "pi gives agy its tools by --add-dir, which " + by + " takes for a checkout's code, so those turns exit 125; " +
-		`set workspace-code = "run" in pi's profile, which also lets every checkout's own hooks and servers run`
-}
-
 // A hostRecord is the variables that setup last printed for a host, kept for doctor.
 type hostRecord struct {
 	Version   int        `json:"version"`
@@ -64,8 +54,7 @@ func (h Host) Record(env environ.Env, variables []Variable) error {
 	if h.RecordPath(env) == "" {
 		return errors.New("there is no state folder")
 	}
-	data, _ := json.Marshal(hostRecord{hostRecordVersion, variables}) // Strings always encode.
-	return safefile.Write(h.RecordPath(env), append(data, '\n'), 0o600)
+	return datadir.WriteJSON(h.RecordPath(env), hostRecord{hostRecordVersion, variables})
 }
 
 // Recorded returns the variables of the last [Host.Record], or nil if there was none.

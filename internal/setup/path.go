@@ -56,7 +56,7 @@ func NewShim(env environ.Env, self string) (Shim, error) {
 		return Shim{}, errors.New("there is no folder to keep the link in; set HOME or XDG_DATA_HOME")
 	}
 	s := Shim{
-		Path: filepath.Join(data, "bin", "agy"), Target: LastingPath(env, self),
+		Path: filepath.Join(data, "bin", "agy"), Target: lastingPath(env, self),
 		copied: runtime.GOOS == "windows", record: filepath.Join(data, "path-record"),
 	}
 	if s.copied {
@@ -68,9 +68,9 @@ func NewShim(env environ.Env, self string) (Shim, error) {
 	return s, nil
 }
 
-// LastingPath prefers the wrapper's name on PATH to self, which a package
+// lastingPath prefers the wrapper's name on PATH to self, which a package
 // manager may have put in a folder that goes with the next upgrade.
-func LastingPath(env environ.Env, self string) string {
+func lastingPath(env environ.Env, self string) string {
 	for _, path := range (agy.Finder{Env: env}).Candidates("agy-wrap") {
 		if safefile.Same(path, self) {
 			return path
@@ -164,14 +164,10 @@ func (s Shim) Install() error {
 		return err
 	}
 	if s.copied {
-		err = safefile.Write(s.Path, content, 0o700)
-	} else {
-		err = s.link()
-	}
-	if err != nil && s.copied {
-		return fmt.Errorf("%w; stop the hosts that are running it and try again", err)
-	}
-	if err != nil {
+		if err := safefile.Write(s.Path, content, 0o700); err != nil {
+			return fmt.Errorf("%w; stop the hosts that are running it and try again", err)
+		}
+	} else if err := s.link(); err != nil {
 		return err
 	}
 	return safefile.Write(s.record, []byte(recordFormat+mark), 0o600)

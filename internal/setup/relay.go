@@ -1,10 +1,6 @@
 package setup
 
-import (
-	"errors"
-
-	"agy-wrap/mcpbridge"
-)
+import "agy-wrap/mcpbridge"
 
 // A RelayChange is what setup does to the relay's entry in agy's MCP config. Its
 // JSON is public.
@@ -35,8 +31,6 @@ func PlanRelay(path, self string, remove bool) (RelayChange, error) {
 		if entry.Installed {
 			c.Action = "remove"
 		}
-	case self == "":
-		return RelayChange{}, errors.New("the path of this binary cannot be found")
 	case !entry.Installed:
 		c.Action = "add"
 	case entry.Command != self:

@@ -3,6 +3,8 @@ package setup
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"agy-wrap/internal/agy/config"
 	"agy-wrap/internal/environ"
@@ -32,22 +34,36 @@ func SignInAdvice(way config.SignIn, how string) []string {
 	return []string{"agy signs in with " + way.Describe() + ", so the host must have " + needs + " and hand that on.", "Setup stores no credential."}
 }
 
-// HermesSignIn returns what else Hermes needs for a way that the setting sign-in has
-// chosen. Hermes moves HOME, and removes variables whose names look secret.
-func HermesSignIn(way config.SignIn, env environ.Env) (variables []Variable, advice []string) {
-	passes := func(names string) []string {
-		return []string{"Hermes removes " + names + " unless ANTIGRAVITY_ENV_PASSTHROUGH lists it: add it there."}
-	}
+// passthroughVariable lists the variables that Hermes hands on, whatever their names.
+const passthroughVariable = "ANTIGRAVITY_ENV_PASSTHROUGH"
+
+// HermesSignIn returns Hermes's variables with those added that it needs for a way that
+// the setting sign-in has chosen. Hermes moves HOME, and removes variables whose names
+// look secret.
+func HermesSignIn(variables []Variable, way config.SignIn, env environ.Env) (all []Variable, advice []string) {
+	all = slices.Clone(variables)
+	var secret []string
 	switch way {
 	case config.Key:
-		return nil, passes(config.KeyVariable)
+		secret = []string{config.KeyVariable}
 	case config.Cloud:
-		file, _ := filepath.Abs(policy.CloudCredentials(env)) // Stat refuses the "" of a failure.
-		if _, err := os.Stat(file); err != nil {
-			return nil, append(passes(config.CredentialsVariable), "The same goes for "+config.CloudVariable+".")
+		secret = []string{config.CredentialsVariable, config.CloudVariable}
+		file, _ := filepath.Abs(policy.CloudCredentials(env))
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			all = append(all, Variable{config.CredentialsVariable, file})
+		} else if env.Get(config.CloudVariable) == "true" {
+			all = append(all, Variable{config.CloudVariable, "true"})
 		}
-		return []Variable{{config.CredentialsVariable, file}}, passes(config.CredentialsVariable)
 	default:
-		return nil, nil
+		return all, nil
+	}
+	names := append(strings.Fields(strings.ReplaceAll(env.Get(passthroughVariable), ",", " ")), secret...)
+	for _, v := range all {
+		names = append(names, v.Name) // Under ANTIGRAVITY_ENV_STRICT, Hermes removes these too.
+	}
+	slices.Sort(names)
+	return append(all, Variable{passthroughVariable, strings.Join(slices.Compact(names), ",")}), []string{
+		"Hermes removes " + secret[0] + " unless " + passthroughVariable + " lists it. If you have such a list, join the two.",
+		"Hermes's plugin also demands an account's token, so agy must stay signed in to one. Turns do not use it.",
 	}
 }

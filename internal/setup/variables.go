@@ -26,27 +26,24 @@ type Installation struct {
 // FindInstallation returns the installation of the binary self. It warns of the
 // settings from flags and variables, which a host would not get.
 func FindInstallation(s *settings.Settings, env environ.Env, self string, warnf func(format string, args ...any)) (in Installation, err error) {
-	in = Installation{Wrapper: LastingPath(env, self), Config: cmp.Or(s.File, settings.DefaultFile(env))}
-	switch {
-	case in.Wrapper == "":
-		return in, errors.New("the path of this binary cannot be found")
-	case in.Config == "":
+	in = Installation{Wrapper: lastingPath(env, self), Config: cmp.Or(s.File, settings.DefaultFile(env))}
+	if in.Config == "" {
 		return in, exit.Usage.Errorf("there is no home folder to keep the config file in; set HOME or %s", settings.ConfigVariable)
 	}
 	for _, setting := range s.All() {
 		switch {
-		case setting.Origin.Source < settings.Variable || setting.Name == "agy" || setting.Name == "dry-run":
-		case setting.Name == "profile":
-			in.Profile = s.Profile
-		case setting.Name == "sign-in":
-			in.SignIn = s.SignIn
+		case setting.Origin.Source < settings.Variable || setting.Name == settings.Agy.Name || setting.Name == settings.DryRun.Name:
+		case setting.Name == settings.ProfileName.Name:
+			in.Profile = settings.ProfileName.In(s)
+		case setting.Name == settings.SignIn.Name:
+			in.SignIn = settings.SignIn.In(s)
 		default:
 			warnf("%s is not among these settings; to apply it to the host, set %s in %s", setting.Origin.Where(), setting.Name, in.Config)
 		}
 	}
 	// An outdated shim does not look like this binary, but is no agy either.
 	shim, _ := NewShim(env, self)
-	in.Agy, err = agy.Finder{Env: env, Self: self, Skip: []string{shim.Path}}.Find(s.Agy)
+	in.Agy, err = agy.Finder{Env: env, Self: self, Skip: []string{shim.Path}}.Find(settings.Agy.In(s))
 	return in, err
 }
 
@@ -64,11 +61,11 @@ func (in Installation) variables(command string) []Variable {
 // Pi returns the variables for pi's Antigravity bridge, whose settings are s. They
 // go in a shell's profile, so own are those that must reach nothing but pi.
 func (in Installation) Pi(s *settings.Settings) (shared, own []Variable) {
-	if in.Profile == "" && s.Profile == string(Pi) {
-		own = append(own, Variable{ProfileVariable, s.Profile})
+	if in.Profile == "" && settings.ProfileName.In(s) == string(Pi) {
+		own = append(own, Variable{ProfileVariable, settings.ProfileName.In(s)})
 	}
 	// A variable would override the config file.
-	if from := s.Origin("stream-turns").Source; from != settings.File && from != settings.Profile {
+	if from := settings.StreamTurns.Origin(s).Source; from != settings.File && from != settings.Profile {
 		own = append(own, Variable{"AGY_WRAP_STREAM_TURNS", "true"})
 	}
 	return in.variables("AGY_BIN"), own
@@ -83,11 +80,11 @@ func HermesPatience() Variable { return Variable{"ANTIGRAVITY_WORKER_ABANDON_SEC
 // temporary home, in which the wrapper would find no cached answers of agy's,
 // no record of the live check, and no list of what killed runs left.
 func (in Installation) Hermes(s *settings.Settings, env environ.Env) []Variable {
-	if s.Profile == string(Hermes) {
-		in.Profile = s.Profile
+	if settings.ProfileName.In(s) == string(Hermes) {
+		in.Profile = settings.ProfileName.In(s)
 	}
 	all := in.variables("ANTIGRAVITY_COMMAND")
-	if s.StreamTurns {
+	if settings.StreamTurns.In(s) {
 		all = append(all, HermesPatience())
 	}
 	for _, folder := range []Variable{{"XDG_CACHE_HOME", env.CacheDir()}, {"XDG_STATE_HOME", env.StateDir()}} {

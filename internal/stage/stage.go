@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/leftover"
 	"agy-wrap/internal/safefile"
 )
 
@@ -69,14 +70,11 @@ func (f *Folder) Add(name string, data []byte) string {
 // Create writes the folder, readable by the user alone, and notes it in the
 // ledger folder so that [Sweep] finds it after a kill.
 func (f *Folder) Create(ledger string) (remove func(), err error) {
-	forget := f.note(ledger)
+	e := addEntry(ledger, f.Path)
 	if err := os.Mkdir(f.Path, 0o700); err != nil {
-		forget(true)
+		e.folder = "" // What is at that path is not ours.
+		e.remove()
 		return nil, err
-	}
-	remove = func() {
-		// On Windows a file that is open stays. Its entry then leads a later sweep to it.
-		forget(os.RemoveAll(f.Path) == nil)
 	}
 	files := f.Files
 	// The folder may lie in a repository, where nothing should commit it.
@@ -84,10 +82,10 @@ func (f *Folder) Create(ledger string) (remove func(), err error) {
 		files = append(slices.Clip(files), File{filepath.Join(f.Path, ".gitignore"), []byte("*\n")})
 	}
 	if err := Write(files); err != nil {
-		remove()
+		e.remove()
 		return nil, err
 	}
-	return remove, nil
+	return e.remove, nil
 }
 
 // Write puts files in a private folder that exists.
@@ -108,100 +106,98 @@ func Write(files []File) error {
 // seeing an entry that is only half made.
 const lockSuffix = ".lock"
 
-// note does its best: without a ledger only a kill leaves the folder behind.
-func (f *Folder) note(ledger string) (forget func(removed bool)) {
-	if ledger == "" {
-		return func(bool) {}
-	}
-	whole, err := safefile.Acquire(ledger+lockSuffix, 10*time.Second)
-	if err != nil {
-		return func(bool) {}
-	}
-	defer whole.Release()
-	entry := filepath.Join(ledger, filepath.Base(f.Path))
-	alive, _ := safefile.Acquire(entry+lockSuffix, 0)
-	if alive != nil {
-		_ = os.WriteFile(entry, []byte(f.Path), 0o600)
-	}
-	return func(removed bool) {
-		if removed {
-			drop(entry, alive)
-		}
-		alive.Release()
-	}
-}
-
-func drop(entry string, alive *safefile.Lock) {
-	_ = os.Remove(entry)
-	alive.Release()
-	_ = os.Remove(entry + lockSuffix)
-}
-
-// Listed reports whether path is the private folder of a run. The name alone is no
-// proof, since a checkout can have it too.
-func Listed(ledger, path string) bool {
-	name := filepath.Base(path)
-	if ledger == "" || !strings.HasPrefix(name, prefix) {
-		return false
-	}
-	noted, err := safefile.Read(filepath.Join(ledger, name), 1<<16)
-	return err == nil && string(noted) == path
-}
-
-// Sweep removes the folders of runs that are no longer alive.
-func Sweep(ledger string) {
-	eachDead(ledger, func(entry, folder string, alive *safefile.Lock) {
-		// For the folder "" of a torn entry, RemoveAll does nothing.
-		if err := os.RemoveAll(folder); err == nil {
-			drop(entry, alive)
-		}
-	})
-}
-
-// Leftovers lists the folders that [Sweep] would remove.
-func Leftovers(ledger string) (folders []string) {
-	eachDead(ledger, func(_, folder string, _ *safefile.Lock) {
-		if folder != "" {
-			folders = append(folders, folder)
-		}
-	})
-	return folders
-}
-
-func eachDead(ledger string, visit func(entry, folder string, alive *safefile.Lock)) {
-	entries, _ := os.ReadDir(ledger)
-	if len(entries) == 0 {
-		return
-	}
-	whole, err := safefile.Acquire(ledger+lockSuffix, 0)
-	if err != nil {
-		return // Someone else is at it, and a later run will look again.
-	}
-	defer whole.Release()
-	for _, e := range entries {
-		name, isLock := strings.CutSuffix(e.Name(), lockSuffix)
-		if !isLock || !strings.HasPrefix(name, prefix) {
-			continue
-		}
-		entry := filepath.Join(ledger, name)
-		alive, err := safefile.Acquire(entry+lockSuffix, 0)
-		if err != nil {
-			continue
-		}
-		data, _ := safefile.Read(entry, 1<<16)
-		folder := string(data)
-		if filepath.Base(folder) != name {
-			folder = "" // Never delete what a torn or edited entry names.
-		}
-		visit(entry, folder, alive)
-		alive.Release()
-	}
-}
-
 // Ledger returns the ledger's place in the wrapper's state folder, or "".
 func Ledger(stateDir string) string {
 	if stateDir == "" {
 		return ""
 	}
 	return filepath.Join(stateDir, "staged-v1")
+}
+
+// An entry is one in the ledger whose lock this process holds.
+type entry struct {
+	path string
+	// folder is "" if the entry names none that may be deleted.
+	folder  string
+	release func()
+}
+
+// addEntry puts folder in the ledger. If that fails, the entry has no path, and only
+// a kill leaves the folder behind.
+func addEntry(ledger, folder string) entry {
+	e := entry{folder: folder, release: func() {}}
+	if ledger == "" {
+		return e
+	}
+	whole, err := safefile.Acquire(ledger+lockSuffix, 10*time.Second)
+	if err != nil {
+		return e
+	}
+	defer whole.Release()
+	path := filepath.Join(ledger, filepath.Base(folder))
+	if alive, err := safefile.Acquire(path+lockSuffix, 0); err == nil {
+		_ = os.WriteFile(path, []byte(folder), 0o600)
+		e.path, e.release = path, alive.Release
+	}
+	return e
+}
+
+// remove deletes the folder, and then the entry. On Windows a file that is open
+// stays, and the entry then leads a later sweep to it.
+func (e entry) remove() {
+	defer e.release()
+	if os.RemoveAll(e.folder) == nil && e.path != "" {
+		_ = os.Remove(e.path)
+		e.release() // Windows removes no open file.
+		_ = os.Remove(e.path + lockSuffix)
+	}
+}
+
+// folderOf returns the folder in the ledger's entry of that name. It returns "" for a
+// torn or edited entry, since nothing that such a one names may be deleted.
+func folderOf(ledger, name string) string {
+	data, _ := safefile.Read(filepath.Join(ledger, name), 1<<16)
+	if filepath.Base(string(data)) != name {
+		return ""
+	}
+	return string(data)
+}
+
+// Listed reports whether path is the private folder of a run. The name alone is no
+// proof, since a checkout can have it too.
+func Listed(ledger, path string) bool {
+	name := filepath.Base(path)
+	return ledger != "" && strings.HasPrefix(name, prefix) && folderOf(ledger, name) == path
+}
+
+// Sweep removes the folders of runs that are no longer alive.
+func Sweep(ledger string) { eachDead(ledger, entry.remove) }
+
+// Leftovers lists the folders that [Sweep] would remove.
+func Leftovers(ledger string) (folders []string) {
+	eachDead(ledger, func(e entry) {
+		if e.folder != "" {
+			folders = append(folders, e.folder)
+		}
+	})
+	return folders
+}
+
+func eachDead(ledger string, visit func(entry)) {
+	names := slices.DeleteFunc(leftover.Entries(ledger, lockSuffix), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+	if len(names) == 0 {
+		return
+	}
+	whole, err := safefile.Acquire(ledger+lockSuffix, 0)
+	if err != nil {
+		return // Another run is sweeping or adding, and a later one will look again.
+	}
+	defer whole.Release()
+	tryLock := func(name string) (func(), error) {
+		alive, err := safefile.Acquire(filepath.Join(ledger, name+lockSuffix), 0)
+		return alive.Release, err
+	}
+	for name, release := range leftover.Dead(names, tryLock) {
+		visit(entry{filepath.Join(ledger, name), folderOf(ledger, name), release})
+	}
 }

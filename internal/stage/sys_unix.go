@@ -3,7 +3,6 @@
 package stage
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"syscall"
@@ -14,11 +13,8 @@ import (
 // writable reports whether dir is a folder in which this user can make another.
 func writable(dir string) bool { return unix.Access(dir+"/.", unix.W_OK|unix.X_OK) == nil }
 
-// ours reports whether a file belongs to this user.
-func ours(info fs.FileInfo) bool {
+// ownedByUser reports whether a file belongs to this user.
+func ownedByUser(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && int(stat.Uid) == os.Geteuid()
 }
-
-// ended reports whether no process has this id.
-func ended(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.ESRCH) }

@@ -4,10 +4,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
+	"agy-wrap/internal/leftover"
 	"agy-wrap/internal/safefile"
 )
 
@@ -64,7 +64,7 @@ func TempLeftovers(dir string, mostNames int) (paths []string) {
 		}
 		path := filepath.Join(dir, name)
 		info, err := os.Lstat(path)
-		if err == nil && ours(info) && (deadCopy(path, info) || deadTranscript(info)) {
+		if err == nil && ownedByUser(info) && (deadCopy(path, info) || deadTranscript(info)) {
 			paths = append(paths, path)
 		}
 	}
@@ -76,7 +76,7 @@ func deadCopy(path string, info fs.FileInfo) bool {
 	if !isCopy || !info.IsDir() || strings.Trim(number, "0123456789") != "" {
 		return false
 	}
-	// Before its first file a folder may not be locked yet, and the first release locked none.
+	// Before its first file a folder may not be locked yet.
 	entries, _ := os.ReadDir(path)
 	lock := filepath.Join(path, copyLock)
 	if _, err := os.Lstat(lock); err != nil || len(entries) < 2 {
@@ -88,11 +88,9 @@ func deadCopy(path string, info fs.FileInfo) bool {
 }
 
 func deadTranscript(info fs.FileInfo) bool {
-	rest, isTranscript := strings.CutPrefix(info.Name(), transcriptPrefix)
-	if !isTranscript || !info.Mode().IsRegular() || filepath.Ext(rest) != ".json" {
+	name := info.Name()
+	if !strings.HasPrefix(name, transcriptPrefix) || !info.Mode().IsRegular() || filepath.Ext(name) != ".json" {
 		return false
 	}
-	owner, _, _ := strings.Cut(rest, ".")
-	pid, err := strconv.Atoi(owner) // The plugin of the first release gives none.
-	return (err == nil && ended(pid)) || time.Since(info.ModTime()) > longestUse
+	return leftover.OwnerEnded(name, transcriptPrefix, ".") || time.Since(info.ModTime()) > longestUse
 }

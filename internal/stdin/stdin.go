@@ -52,6 +52,13 @@ func IsPipe(r io.Reader) bool {
 	return info != nil && info.Mode()&fs.ModeNamedPipe != 0
 }
 
+// FromCommand reports whether r is known to be a pipe from a running command, as after
+// a shell's |. The pipe that a host holds open for its child is none.
+func FromCommand(r io.Reader) bool {
+	_, info := stat(r)
+	return info != nil && info.Mode()&fs.ModeNamedPipe != 0 && isCommandsOutput(info)
+}
+
 // stat returns a nil FileInfo unless r is an open file.
 func stat(r io.Reader) (*os.File, fs.FileInfo) {
 	f, ok := r.(*os.File)

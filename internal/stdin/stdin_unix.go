@@ -4,7 +4,6 @@ package stdin
 
 import (
 	"errors"
-	"io"
 	"os"
 	"time"
 
@@ -76,10 +75,7 @@ func namelessFile(data []byte) (*os.File, error) {
 	}
 	err = os.Remove(f.Name())
 	if err == nil {
-		_, err = f.Write(data)
-	}
-	if err == nil {
-		_, err = f.Seek(0, io.SeekStart)
+		_, err = f.WriteAt(data, 0) // The offset stays at the start.
 	}
 	if err != nil {
 		f.Close()

@@ -2,6 +2,7 @@ package stdin
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"time"
 	"unsafe"
@@ -43,3 +44,6 @@ func Replace(data []byte) error {
 	os.Stdin = r
 	return nil
 }
+
+// isCommandsOutput is false, since Windows does not say who holds a pipe's other end.
+func isCommandsOutput(fs.FileInfo) bool { return false }

@@ -19,7 +19,8 @@ func Nearest(word string, candidates []string) string {
 		default:
 			continue
 		}
-		if best == "" || rank < least {
+		// Of two typos, a letter swapped or left out is likelier than one added.
+		if best == "" || rank < least || (rank == least && rank < notTypo && len(c) > len(best)) {
 			best, least = c, rank
 		}
 	}

@@ -16,17 +16,20 @@ type Spending struct {
 // A Price is what a million tokens cost.
 type Price struct{ Input, Output, CacheRead float64 }
 
+// A PriceList returns the price of a model, or nil.
+type PriceList interface{ Of(model string) *Price }
+
 func (p Price) of(u agy.Usage) float64 {
 	return (float64(u.Input)*p.Input + float64(u.Output)*p.Output + float64(u.CacheRead)*p.CacheRead) / 1e6
 }
 
-// spending returns what the turn has used, in earlier attempts too.
-func (p *process) spending() Spending {
-	s := p.Spent
-	s.Calls += p.steps.calls
-	s.Tokens += p.steps.usage.Input + p.steps.usage.Output
-	if p.Price != nil {
-		s.Cost += p.Price.of(p.steps.usage)
+// spending returns what the turn has used, with the steps of this attempt.
+func (t Turn) spending(steps *stepFacts) Spending {
+	s := t.Prior.spent
+	s.Calls += steps.calls
+	s.Tokens += steps.usage.Input + steps.usage.Output
+	if t.Price != nil {
+		s.Cost += t.Price.of(steps.usage)
 	}
 	return s
 }
@@ -49,21 +52,26 @@ func (s Spending) exceeds(budget Spending) bool {
 	return over(float64(s.Tokens), float64(budget.Tokens)) || over(s.Cost, budget.Cost)
 }
 
-// OverBudget returns the judgement of a turn that was stopped at limit, from [Spending.Meets].
-func OverBudget(limit string) Judgement {
+// overBudget returns the judgement of a turn that was stopped at limit, from [Spending.Meets].
+func overBudget(limit string) Judgement {
 	return judgement(Budget, "the turn was stopped after "+limit+"; resume the conversation to go on")
 }
 
-// checkBudget stops agy if step begins more work although the budget is used up. A
+// WithoutBudgetToRetry returns the outcome of a turn that failed as o, and would have had
+// another attempt but for limit.
+func WithoutBudgetToRetry(o Outcome, limit string) *Outcome {
+	o.Judgement, o.Judged, o.Code = overBudget(limit), true, int(Budget)
+	return &o
+}
+
+// limitBefore names the limit of the budget that is used up, if step begins more work. A
 // call's usage shows only at its end, so a turn that ends there is never stopped.
-func (p *process) checkBudget(step *agy.Step) {
-	_, running := p.steps.running[step.Index]
-	newCall := step.Type == agy.AgentResponse && (!p.steps.began || step.Index != p.steps.response)
+func (t *openTurn) limitBefore(step *agy.Step) string {
+	_, running := t.steps.running[step.Index]
+	newCall := step.Type == agy.AgentResponse && (!t.steps.began || step.Index != t.steps.response)
 	newTool := step.IsTool() && !running
 	if !newCall && !newTool {
-		return
+		return ""
 	}
-	if limit := p.spending().Meets(p.Budget); limit != "" {
-		p.stop(OverBudget(limit), stopGrace)
-	}
+	return t.spending(&t.steps).Meets(t.Budget)
 }

@@ -18,14 +18,16 @@ const (
 		`|\b(insufficient|out of|no more)\b[^.]*\b(credits?|balance|funds)\b|\b(billing|spend(ing)?) (cap|limit)`
 	termsBlock = `terms of service`
 	signedOut  = `authentication (required|expired|failed|timed out)|api key (not valid|expired)|please sign in|not logged in` +
-		`|error getting token source|unauthenticated|verify your account|account is not eligible|api_key .*is not set|` + termsBlock
+		`|error getting token source|unauthenticated|verify your account|account (is not eligible|(is )?ineligible)|api_key .*is not set|` + termsBlock
 	quotaSpent = `quota (reached|exceeded|exhausted)|(exceeded|exhausted) your (current |daily )?(quota|capacity)` +
 		`|resource_exhausted|too many requests|rate limit`
-	contextFull = `max[_ ]trajectory[_ ]tokens|context length|prompt is too long|exceeds the maximum number of tokens`
+	contextFull = `max[_ ]trajectory[_ ]tokens|context length|prompt is too long|exceeds the maximum number of tokens` +
+		`|maxmessagetokens must be positive`
 	timedOut    = `print timeout|timeout waiting for response`
 	overloaded  = `no capacity available|overloaded|high traffic`
 	serviceDown = `(status: |currently )unavailable|unavailable \(code|subscriber fell behind|stream idle timeout` +
-		`|deadline exceeded|output token limit|stream was interrupted`
+		`|deadline exceeded|output token limit|stream was interrupted|empty conversation id` +
+		`|iterateresponsestream: .*unexpected end of json input`
 	// connectionLost has the words of Go's net and net/http, and of Winsock.
 	connectionLost = `network (issue|error|is unreachable|is down)|(: |unexpected )eof\b|broken pipe|no such host|no route to host` +
 		`|connection (reset|refused|timed out|lost|attempt failed|was (forcibly closed|aborted))|connection abort` +
@@ -110,6 +112,21 @@ func classOfStatus(status int) Verdict {
 		return Transient
 	}
 	return Error
+}
+
+// quotaWait returns how long the quota of an error stays spent, or 0 if no wait is known
+// to help. The API says "retry in 47s" even of a day's quota, and of one that is zero.
+func quotaWait(message string, now time.Time) time.Duration {
+	switch {
+	case matches(`\b(limit: |quotavalue"?: ?"?)0\b`, message):
+		return 0
+	case matches(`per_?day`, message):
+		// The day ends at midnight Pacific time, which in summer is an hour earlier than this.
+		const day, midnight = 24 * time.Hour, 8 * time.Hour
+		reset := now.Add(-midnight).Truncate(day).Add(day + midnight)
+		return max(reset.Sub(now), retryAfter(message))
+	}
+	return retryAfter(message)
 }
 
 // retryAfter finds the wait in a quota error. agy gives it only in prose.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"agy-wrap/internal/agy"
 )
@@ -15,7 +16,8 @@ import (
 type Judgement struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason"`
-	// Cause is "terms" if an Auth verdict is a block for a breach of Google's terms.
+	// Cause is "terms" if an Auth verdict is a block for a breach of Google's terms, and
+	// "deadline" if a Timeout is that of the whole run.
 	Cause             string `json:"cause,omitempty"`
 	RetryAfterSeconds int64  `json:"retry_after_seconds,omitempty"`
 }
@@ -26,11 +28,14 @@ const CauseTerms = "terms"
 // repeatedError opens the reason of a good turn whose result has an earlier turn's error.
 const repeatedError = "agy repeated the error of an earlier turn: "
 
+// noOutput is the reason of a turn that ignored its schema.
+const noOutput = "a JSON schema was given, but agy returned no structured output"
+
 func judgement(v Verdict, reason string) Judgement {
 	j := Judgement{Verdict: v, Reason: reason}
 	switch {
 	case v == Quota:
-		j.RetryAfterSeconds = int64(math.Ceil(retryAfter(reason).Seconds()))
+		j.RetryAfterSeconds = int64(math.Ceil(quotaWait(reason, time.Now()).Seconds()))
 	case v == Auth && matches(termsBlock, reason):
 		j.Cause = CauseTerms
 		j.Reason = "Google has blocked this account under its terms, and signing in again will not help: " + reason
@@ -48,12 +53,29 @@ type turnFacts struct {
 	ending string
 	// resumed says that the conversation had earlier turns.
 	resumed bool
-	// newError says that the result's error is known not to be an earlier turn's.
-	newError bool
+	// newError says that the result's error is known not to be an earlier turn's, and
+	// sameError that an earlier result of the stream had it.
+	newError, sameError bool
 	// schema, slash and stream are those of the [Turn].
 	schema, slash, stream bool
-	// unread says that the message is in a file that no tool opened.
-	unread bool
+	// unread describes a file of the prompt that no tool opened, or is "".
+	unread   string
+	unopened []string
+	// resultLine is the line of result.
+	resultLine *agy.Line
+	process    processFacts
+}
+
+// processFacts are what became of agy during a turn.
+type processFacts struct {
+	conversation, model string
+	// stopped is why the runner stopped it, or nil, and forbidden the error of [Turn.Watch].
+	stopped   *Judgement
+	forbidden error
+	// interrupted says that the caller has sent a signal.
+	interrupted, refusedFlags bool
+	// firstAndOK says that this is its first turn, and that it has not failed.
+	firstAndOK bool
 }
 
 func (f turnFacts) judge() Judgement {
@@ -71,7 +93,8 @@ func (f turnFacts) judge() Judgement {
 		return f.failure(complaint)
 	case f.at == atFault:
 		return f.failure(cmp.Or(f.stderr.errorLine, "agy reported an error during the turn"))
-	case complaint == "" && f.ending != "":
+	// The caller's signal may end an agy that has given its result, which then stands.
+	case complaint == "" && f.ending != "" && !f.process.interrupted:
 		return f.failure(cmp.Or(f.stderr.errorLine, "agy "+f.ending+" after its result"))
 	}
 	j := f.judgeAnswer()
@@ -130,6 +153,11 @@ func (f turnFacts) errorIsOld() bool {
 	if f.stderr.denied != "" || hasValue(r.StructuredOutput) || f.compactedOnRequest() {
 		return true // The turn ended in a way of its own.
 	}
+	// A new failure shows on stderr, and outside a stream also in agy's exit status.
+	silent := blank(string(f.text)) && blank(r.Response)
+	if f.stderr.errorLine == "" && f.ending == "" && (f.sameError || (silent && !f.stream)) {
+		return true
+	}
 	said, response := strings.TrimSpace(string(f.text)), strings.TrimSpace(r.Response)
 	same := slices.Equal(strings.Fields(said), strings.Fields(response))
 	tooLongToTell := len(f.text) > maxKeptText-4 && strings.HasPrefix(response, said)
@@ -165,7 +193,7 @@ func (f turnFacts) judgeSilence() Judgement {
 	case f.stderr.errorLine != "":
 		return f.failure(f.stderr.errorLine)
 	case f.stderr.denied != "":
-		return judgement(Denied, "denied: "+f.stderr.denied)
+		return f.refusals.denial(f.stderr.denied)
 	case f.ending == "" && blank(string(f.text)):
 		return judgement(Empty, "agy ended without an answer or a result")
 	}
@@ -196,6 +224,12 @@ func (f turnFacts) denied() string {
 
 func (f turnFacts) hasPast() bool { return f.resumed || f.firstStep > 0 || f.result.NumTurns > 1 }
 
+// outputIsStale recognises the structured output of an earlier turn, which agy keeps
+// in the results of later ones.
+func (f turnFacts) outputIsStale() bool {
+	return hasValue(f.result.StructuredOutput) && f.hasPast() && !f.finished
+}
+
 // compactedOnRequest recognises /compact. The prompts of a stream are not known, but
 // a compaction of agy's own accord is always followed by a model call.
 func (f turnFacts) compactedOnRequest() bool { return (f.slash || f.stream) && f.endsInCheckpoint }
@@ -211,14 +245,14 @@ func (f turnFacts) judgeAnswer() Judgement {
 		return judgement(OK, "")
 	// Words before a refused tool are no answer.
 	case denied != "" && (silent || (f.at == atTool && !structured)):
-		return judgement(Denied, "denied: "+denied)
+		return f.refusals.denial(denied)
 	case silent && f.slash && f.at == atStart:
 		return judgement(OK, "") // A command that needs no model.
 	case isQuotaNotice(reply):
 		return judgement(Quota, reply)
 	case isRefusal(reply):
 		return judgement(Error, reply)
-	case silent && len(f.running) == 0 && f.unreported == 0:
+	case silent && len(f.running) == 0 && len(f.team.out) == 0:
 		return judgement(Empty, "agy reported success without an answer")
 	case f.unfinished() != "":
 		return judgement(Incomplete, f.unfinished())
@@ -240,14 +274,14 @@ func (f turnFacts) unfinished() string {
 		return f.stderr.killedTasks
 	case len(f.running) > 0 && !mayBeDaemons:
 		return "agy ended the turn while " + f.running[f.newestRunning()] + " was still running"
-	case f.unreported > 0:
-		return fmt.Sprintf("agy ended the turn before %d of its %d subagents had reported", f.unreported, f.subagents)
-	case f.unread:
-		return "the model answered without opening the file that held the message"
+	case len(f.team.out) > 0:
+		return fmt.Sprintf("agy ended the turn before %d of its %d subagents had reported", len(f.team.out), f.team.started+f.team.woken)
+	case f.unread != "":
+		return "the model answered without opening " + f.unread
 	case structured:
 		return ""
 	case f.schema:
-		return "a JSON schema was given, but agy returned no structured output"
+		return noOutput
 	case f.at == atTool:
 		return "agy ended the turn after " + f.lastTool + ", without an answer"
 	case f.at == atReport:

@@ -22,8 +22,9 @@ type runLog struct {
 	// file is the caller's --log-file. Without one, the log is somewhere in dir.
 	file, dir string
 	startedAt time.Time
-	// oldFile held oldSize bytes before the open turn. Runs that start in the same
-	// second share a log.
+	// named says that the caller chose the file.
+	named bool
+	// oldFile held oldSize bytes before the open turn.
 	oldFile string
 	oldSize int64
 	// mixed says that the lines of earlier turns cannot be told from the open one's.
@@ -32,7 +33,7 @@ type runLog struct {
 
 // findLog must be called just before agy starts.
 func findLog(home agy.Home, file string, now time.Time) runLog {
-	l := runLog{file: file, dir: home.Logs(), startedAt: now}
+	l := runLog{file: file, named: file != "", dir: home.Logs(), startedAt: now}
 	l.skip(cmp.Or(file, filepath.Join(l.dir, now.Format("cli-20060102_150405.log"))))
 	return l
 }
@@ -60,10 +61,11 @@ func (l *runLog) showsNetworkFailure() bool {
 
 // cause returns the last line that explains a stall or a silent failure, or "".
 func (l *runLog) cause(conversation string) string {
-	if l.mixed {
+	path := l.find(conversation)
+	if l.mixed || (!l.named && isShared(path)) {
 		return ""
 	}
-	lines := strings.Split(string(l.readEnds(l.find(conversation))), "\n")
+	lines := strings.Split(string(l.readEnds(path)), "\n")
 	for _, line := range slices.Backward(lines) {
 		for _, mark := range []string{"MCP: ", "agent executor error", "Individual quota", "RESOURCE_EXHAUSTED", "credits balance"} {
 			at := strings.Index(line, mark)
@@ -74,6 +76,12 @@ func (l *runLog) cause(conversation string) string {
 		}
 	}
 	return ""
+}
+
+// isShared reports whether several runs have written to a log. agy names a log after the
+// second of its start, and a line does not say which process wrote it.
+func isShared(path string) bool {
+	return bytes.Count(new(runLog).readEnds(path), []byte("Starting language server process")) > 1
 }
 
 // find returns the path of this run's log, or "". Parallel runs write beside it, so

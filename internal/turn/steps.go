@@ -2,9 +2,7 @@ package turn
 
 import (
 	"bytes"
-	"encoding/json"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -38,8 +36,12 @@ const (
 type stepFacts struct {
 	began     bool
 	firstStep int
-	prompted  bool // A user_input step has shown.
-	gotInput  bool // It is done.
+	// conversation is that of the first step. A subagent's steps may name its own.
+	conversation string
+	// finished says that the model has handed in structured output.
+	finished bool
+	prompted bool // A user_input step has shown.
+	gotInput bool // It is done.
 	// lastCue is the latest step that the model has to answer: an input, a message,
 	// a tool or a fault.
 	lastCue int
@@ -53,6 +55,7 @@ type stepFacts struct {
 	text       []byte
 	replyStart int
 	cuts       [][2]int
+	afterTool  int // where the text starts that no tool has followed
 	spoke      int // the step of that response, plus one
 	// response is the index of the latest model call, and responseStart where its
 	// text starts. metered says that it has usage, which a call that was cut lacks.
@@ -68,8 +71,10 @@ type stepFacts struct {
 	lastTool string
 	// toolFailed says that a tool of the latest model call has failed.
 	toolFailed bool
-	// subagents counts those that were started, and unreported those still out.
-	subagents, unreported int
+	team       team
+	refusals   refusals
+	// senders has who sent each system message, by step, where agy's database has told.
+	senders map[int]string
 	// messaged says that agy has told the model of a task or subagent that ended.
 	messaged bool
 }
@@ -77,6 +82,7 @@ type stepFacts struct {
 func (s *stepFacts) add(step *agy.Step) {
 	if !s.began {
 		s.began, s.firstStep, s.running, s.response = true, step.Index, map[int]string{}, -1
+		s.conversation = step.ConversationID
 	}
 	if step.State != agy.Active && step.Usage != (agy.Usage{}) && step.Index+1 != s.counted {
 		s.usage, s.counted = s.usage.Plus(step.Usage), step.Index+1
@@ -89,10 +95,12 @@ func (s *stepFacts) add(step *agy.Step) {
 	case step.Type == agy.UserInput:
 		s.prompted = true
 		s.gotInput = s.gotInput || step.State == agy.Done
-		s.addReport(step) // This is how agy wakes the model for a subagent that failed.
+		// This is how agy wakes the model for a subagent that failed.
+		if step.State == agy.Done && s.team.addFailure() {
+			s.at = atReport
+		}
 	case step.Type == agy.SystemMessage:
-		s.messaged = s.at != atStart
-		s.addReport(step)
+		s.addMessage(step)
 	case step.Type == agy.AgentResponse:
 		s.addResponse(step)
 	case step.Type == agy.ErrorMessage:
@@ -101,6 +109,7 @@ func (s *stepFacts) add(step *agy.Step) {
 		s.checkpoint = true
 	case step.IsFinish() && step.State == agy.Done:
 		s.at = atAnswer
+		s.finished = s.finished || (step.Tool.Error == "" && step.ConversationID == s.conversation)
 	case step.IsTool():
 		s.addTool(step)
 	}
@@ -112,7 +121,7 @@ func (s *stepFacts) add(step *agy.Step) {
 func (s *stepFacts) addResponse(step *agy.Step) {
 	if step.Index != s.response {
 		s.response, s.responseStart, s.toolFailed = step.Index, len(s.text), false
-		s.at = inResponse
+		s.at, s.team.justAsked = inResponse, false
 	}
 	s.text = append(s.text, text.Head(step.Text, maxKeptText-len(s.text))...)
 	if !blank(step.Text) {
@@ -144,7 +153,9 @@ func (s *stepFacts) addTool(step *agy.Step) {
 	_, known := s.running[step.Index]
 	if !known {
 		s.tools++
+		s.afterTool = len(s.text)
 	}
+	s.refusals.add(step)
 	s.lastTool = step.Name()
 	s.running[step.Index] = step.Name()
 	// A background tool that ends late says nothing about the answer.
@@ -152,41 +163,23 @@ func (s *stepFacts) addTool(step *agy.Step) {
 		s.at = atTool
 		s.toolFailed = s.toolFailed || step.State == agy.Failed
 	}
-	if step.State != agy.Done {
-		return
+	if step.State == agy.Done && step.Tool.Error == "" {
+		s.team.addTool(step)
 	}
-	if step.Type == agy.SubagentStep {
-		started := max(len(step.Subagents.List), 1)
-		s.subagents += started
-		s.unreported += started
-	}
-	s.unreported -= min(subagentsKilled(step), s.unreported)
 }
 
-// subagentsKilled returns how many subagents a tool call ended at most.
-func subagentsKilled(step *agy.Step) int {
-	if step.Name() != "manage_subagents" {
-		return 0
+func (s *stepFacts) addSender(index int, sender string) {
+	if s.senders == nil {
+		s.senders = map[int]string{}
 	}
-	var call struct {
-		Action          string
-		ConversationIDs []string
-	}
-	_ = json.Unmarshal(step.Tool.Parameters, &call) // A call of another shape kills none.
-	switch call.Action {
-	case "kill":
-		return len(call.ConversationIDs)
-	case "kill_all":
-		return math.MaxInt
-	}
-	return 0
+	s.senders[index] = sender
 }
 
-// addReport takes a message for the model as a subagent's, if one is out. The
-// stream does not say who sent it.
-func (s *stepFacts) addReport(step *agy.Step) {
-	if s.unreported > 0 && step.State == agy.Done {
-		s.unreported--
+func (s *stepFacts) addMessage(step *agy.Step) {
+	sender, known := s.senders[step.Index]
+	isReminder := known && sender == ""
+	s.messaged = s.messaged || (s.at != atStart && !isReminder)
+	if step.State == agy.Done && s.team.addMessage(sender, known) {
 		s.at = atReport
 	}
 }
@@ -199,12 +192,12 @@ func (s *stepFacts) reply() string {
 	return strings.TrimSuffix(string(s.text[s.replyStart:]), "\n")
 }
 
-// uncut returns the model's text without the responses that agy had it begin again.
-func (s *stepFacts) uncut() string {
-	kept := bytes.Clone(s.text)
+// uncut returns the model's text from start on, without the responses that agy had it begin again.
+func (s *stepFacts) uncut(start int) string {
+	kept := bytes.Clone(s.text[start:])
 	for _, cut := range slices.Backward(s.cuts) {
-		if cut[1] <= s.replyStart {
-			kept = slices.Delete(kept, cut[0], cut[1])
+		if start <= cut[0] && cut[1] <= s.replyStart {
+			kept = slices.Delete(kept, cut[0]-start, cut[1]-start)
 		}
 	}
 	return string(kept)
@@ -215,7 +208,7 @@ func (s *stepFacts) uncut() string {
 func (s *stepFacts) awaitsWork() bool {
 	switch s.at {
 	case atAnswer, atSilence:
-		return len(s.running) > 0 || s.unreported > 0
+		return len(s.running) > 0 || len(s.team.out) > 0
 	case atTool:
 		// After refusing a tool beside a running one, agy may never go on.
 		return s.newestRunning() > s.response && !s.toolFailed

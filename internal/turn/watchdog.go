@@ -25,41 +25,41 @@ const (
 	leaving
 )
 
-func (p *process) phase() phase {
-	finished := p.inputEnded || (!p.Stream && (p.result != nil || p.turns > 0))
+func (f *follower) phase() phase {
+	c, t := f.agy, &f.open
+	finished := c.inputEnded || (!t.Stream && (t.result != nil || c.turns > 0))
 	// A wait for background tasks is over at the next step, or at a result well after it.
 	// stderr may be read later than that step, but an agy within a response is not idle.
-	since := p.stderr.facts().waitingSince
-	inBackground := since.After(p.stepAt) && p.steps.at != inResponse && (!finished || p.resultAt.Sub(since) < time.Second)
-	betweenTurns := p.Stream && !finished && !p.owesResult() && p.conversation != ""
+	since := c.stderr.facts().waitingSince
+	inBackground := since.After(t.stepAt) && t.steps.at != inResponse && (!finished || t.resultAt.Sub(since) < time.Second)
+	betweenTurns := t.Stream && !finished && !f.owesResult() && c.conversation != ""
 	switch {
 	case inBackground || betweenTurns:
 		return waiting
 	case finished:
 		return leaving
-	case p.steps.awaitsWork():
+	case t.steps.awaitsWork():
 		return waiting
-	case !p.begun() && p.StartTimeout > 0:
+	case !f.begun() && t.StartTimeout > 0:
 		return starting
 	}
 	return answering
 }
 
 // checkProgress is called once a tick, and stops an agy that was silent for too long.
-func (p *process) checkProgress() {
-	phase := p.phase()
-	if p.running == nil || phase == waiting {
-		p.silence = 0
+func (f *follower) checkProgress() {
+	c, t, phase := f.agy, &f.open, f.phase()
+	if c.running == nil || phase == waiting {
+		t.silence = 0
 		return
 	}
-	p.silence += Tick
+	t.silence += Tick
 	switch {
-	case phase == leaving && p.silence >= lingerGrace && !p.lingered && p.stopped == nil:
-		p.lingered, p.lastReport = true, p.stderr.facts().report
-		p.stopAll(stopGrace)
-	case phase == starting && p.silence > p.StartTimeout:
-		p.stop(judgement(Timeout, fmt.Sprintf("the turn had not begun after %s", p.StartTimeout)), stopGrace)
-	case phase == answering && p.IdleTimeout > 0 && p.silence > p.IdleTimeout:
-		p.stop(judgement(Timeout, fmt.Sprintf("agy made no progress for %s", p.IdleTimeout)), stopGrace)
+	case phase == leaving && t.silence >= lingerGrace && !c.lingered && c.stopped == nil:
+		c.stopLingering()
+	case phase == starting && t.silence > t.StartTimeout:
+		c.stop(judgement(Timeout, fmt.Sprintf("the turn had not begun after %s", t.StartTimeout)), stopGrace)
+	case phase == answering && t.IdleTimeout > 0 && t.silence > t.IdleTimeout:
+		c.stop(judgement(Timeout, fmt.Sprintf("agy made no progress for %s", t.IdleTimeout)), stopGrace)
 	}
 }

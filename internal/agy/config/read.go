@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -56,6 +58,7 @@ func Saved(path string) (Settings, error) {
 // that is first asked for.
 type Reader struct {
 	given, saved func() (Settings, error)
+	scope        Scope
 	piped        string
 	pipeLost     bool
 }
@@ -86,8 +89,44 @@ func (r *Reader) readFlag(flag string) (Settings, error) {
 
 // WithGiven returns a reader for an agy whose --settings are s instead.
 func (r *Reader) WithGiven(s Settings) *Reader {
-	return &Reader{saved: r.saved, given: func() (Settings, error) { return s, nil }}
+	return &Reader{saved: r.saved, scope: r.scope, given: func() (Settings, error) { return s, nil }}
 }
+
+// WithoutAllowances returns a reader whose settings, if sent, allow nothing by a rule and
+// nothing outside the workspaces.
+func (r *Reader) WithoutAllowances() *Reader {
+	const outside = "allowNonWorkspaceAccess"
+	saved := func() (Settings, error) {
+		s, err := r.saved()
+		s.Allow = nil
+		return s, err
+	}
+	given := func() (Settings, error) {
+		s, err := r.given()
+		others, _ := r.saved() // Saved reports it.
+		s.Allow, s.others = nil, maps.Collect(maps.All(s.others))
+		for _, key := range slices.Concat(slices.Collect(maps.Keys(s.others)), slices.Collect(maps.Keys(others.others))) {
+			if SameKey(key, outside) {
+				delete(s.others, key)
+				s.others[outside] = []byte("false")
+			}
+		}
+		return s, err
+	}
+	return &Reader{saved: saved, given: given, scope: r.scope}
+}
+
+// In sets the scope of [Reader.Shared], and returns r.
+func (r *Reader) In(scope Scope) *Reader {
+	r.scope = scope
+	return r
+}
+
+// Shared returns the mcp rules that agy has from other files than its settings.
+func (r *Reader) Shared() (Rules, error) { return r.SharedOf("mcp") }
+
+// SharedOf is [Reader.Shared] for the rules of other actions.
+func (r *Reader) SharedOf(actions ...string) (Rules, error) { return r.scope.rules(actions) }
 
 // Piped returns the contents of --settings if that is a pipe and has been read,
 // which leaves nothing in it for agy.

@@ -15,6 +15,10 @@ import (
 // Rules are agy's permission rules, each of the form action(target).
 type Rules struct{ Allow, Ask, Deny []string }
 
+// DeniedByRule follows the rule in the error of a tool to which the relay or the wrapper's
+// hook, and not agy, has applied it.
+const DeniedByRule = "is denied by a deny or ask rule in agy's permissions"
+
 // Settings are agy's, saved or given with --settings. What the wrapper does
 // not know passes through.
 type Settings struct {

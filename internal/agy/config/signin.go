@@ -46,7 +46,7 @@ func (s Settings) SignIn(env environ.Env) SignIn {
 	switch {
 	case env.Get(GatewayVariable) != "":
 		return Gateway
-	case s.ModelProvider != nil && *s.ModelProvider == "gemini":
+	case s.UsesAPIKey():
 		return Key
 	case cloud:
 		return Cloud

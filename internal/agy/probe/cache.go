@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -179,35 +180,23 @@ func (p Prober) file(q Question) string {
 	return filepath.Join(p.CacheDir, "probes", q.Name+"-"+strconv.FormatUint(h.Sum64(), 16))
 }
 
-// A cache file is this line, six lines of fields, and the answer. Most turns
+// A cache file is a version line, six lines of fields, and the answer. Most turns
 // read one, so it is plain text.
-const format = "agy-wrap probe 1\n"
+const format = "agy-wrap probe 1\n%q\n%d\n%q\n%d\n%d\n%q\n"
 
 // load returns the zero entry for a file that is missing, damaged or newer.
 func (p Prober) load(q Question) entry {
 	data, err := safefile.Read(p.file(q), 2*maxOutput)
-	rest, ok := strings.CutPrefix(string(data), format)
-	lines := strings.SplitN(rest, "\n", 7)
-	if err != nil || !ok || len(lines) != 7 {
+	if err != nil {
 		return entry{}
 	}
-	str := func(s string) string {
-		s, err := strconv.Unquote(s)
-		ok = ok && err == nil
-		return s
-	}
-	num := func(s string) int64 {
-		n, err := strconv.ParseInt(s, 10, 64)
-		ok = ok && err == nil
-		return n
-	}
-	e := entry{
-		key: str(lines[0]), time: time.UnixMilli(num(lines[1])), text: lines[6],
-		failedKey: str(lines[2]), failedAt: time.UnixMilli(num(lines[3])), failures: int(num(lines[4])), failure: str(lines[5]),
-	}
-	if !ok {
+	var e entry
+	var at, failedAt int64
+	rest := bytes.NewBuffer(data)
+	if _, err := fmt.Fscanf(rest, format, &e.key, &at, &e.failedKey, &failedAt, &e.failures, &e.failure); err != nil {
 		return entry{}
 	}
+	e.time, e.failedAt, e.text = time.UnixMilli(at), time.UnixMilli(failedAt), rest.String()
 	return e
 }
 
@@ -215,7 +204,7 @@ func (p Prober) store(file string, e entry) {
 	if file == "" {
 		return
 	}
-	data := fmt.Appendf(nil, format+"%q\n%d\n%q\n%d\n%d\n%q\n%s",
+	data := fmt.Appendf(nil, format+"%s",
 		e.key, e.time.UnixMilli(), e.failedKey, e.failedAt.UnixMilli(), e.failures, e.failure, e.text)
 	safefile.SweepTemps(file, time.Hour)
 	if err := safefile.Write(file, data, 0o600); err != nil && p.Warn != nil {

@@ -4,6 +4,7 @@ package probe
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"slices"
 	"strings"
@@ -83,6 +84,24 @@ func (p Prober) HasFlag(name string) (bool, error) {
 		return false, err // What another binary had says nothing of this one.
 	}
 	return slices.Contains(strings.Fields(a.Text), strings.TrimLeft(name, "-")), nil
+}
+
+// RefusesFlag reports whether agy says that it has no flag of this name, which has no dashes.
+// Its help would not tell, since it leaves some out. Any other answer is cached.
+func (p Prober) RefusesFlag(ctx context.Context, name string) bool {
+	q := Question{Name: "flag-" + hex.EncodeToString([]byte(name))}
+	if p.Cached(q).Fresh {
+		return false
+	}
+	// 0 is a value of every type of flag.
+	out, err := p.Run(ctx, "--"+name+"=0", "--version")
+	if strings.Contains(out.Stderr, "not defined: -"+name) {
+		return true
+	}
+	if !errors.Is(err, ErrOffline) {
+		p.store(p.file(q), entry{key: p.Key(), time: time.Now(), text: "not refused"})
+	}
+	return false
 }
 
 // keepFlags takes the flags that begin a line of help; those in descriptions

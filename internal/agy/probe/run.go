@@ -69,7 +69,7 @@ func (p Prober) Run(ctx context.Context, args ...string) (Output, error) {
 	err = launch.Run(ctx, command, launch.Streams{Out: stdout, Err: stderr})
 	out := Output{text.From(stdout.buf.Bytes()), text.From(stderr.buf.Bytes())}
 	switch {
-	case stdout.full || stderr.full:
+	case errors.Is(context.Cause(ctx), errTooMuch):
 		err = errTooMuch
 	case err == nil:
 		return out, nil
@@ -91,13 +91,11 @@ var errTooMuch = errors.New("printed more than the limit of 4 MiB")
 // capped is a buffer that stops the probe when it is full.
 type capped struct {
 	buf  bytes.Buffer
-	full bool
 	stop context.CancelCauseFunc
 }
 
 func (c *capped) Write(p []byte) (int, error) {
 	if c.buf.Len()+len(p) > maxOutput {
-		c.full = true
 		c.stop(errTooMuch)
 		return 0, errTooMuch
 	}

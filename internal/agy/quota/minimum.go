@@ -13,7 +13,7 @@ import (
 const belowMinimum exit.Code = 10
 
 // CheckMinimum fails if a window has less than percent left at now, if a pool is
-// spent, or if the report has no figure to compare.
+// spent, or if the report has no fresh figure to compare.
 func (r Report) CheckMinimum(percent float64, now time.Time) error {
 	if len(r.Spent) > 0 && percent > 0 {
 		return belowMinimum.Errorf("%s", r.Spent[0].Describe(now))
@@ -28,8 +28,11 @@ func (r Report) CheckMinimum(percent float64, now time.Time) error {
 			judged = judged || ok || w.Disabled
 		}
 	}
-	if !judged {
+	switch {
+	case !judged:
 		return errors.New("agy gave no figure to compare with --min")
+	case r.Stale:
+		return errors.New("stale figures cannot show that --min is met")
 	}
 	return nil
 }

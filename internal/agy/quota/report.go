@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
 )
 
@@ -59,26 +60,38 @@ func (r Report) Left(w Window, now time.Time) (float64, bool) {
 	return *w.Remaining, true
 }
 
-// Only returns the report for the groups whose name or description has word
-// in it, in any case.
+// Only returns the report for the groups that have word in their name, in any case,
+// or else for those that have it in their description.
 func (r Report) Only(word string) (Report, error) {
-	var kept []Group
-	var names []string
-	for _, g := range r.Groups {
-		names = append(names, fmt.Sprintf("%q", g.Name))
-		if strings.Contains(strings.ToLower(g.Name+"\n"+g.Description), strings.ToLower(word)) {
-			kept = append(kept, g)
-		}
-	}
+	kept := r.groupsFor(word)
 	r.Spent = slices.DeleteFunc(slices.Clone(r.Spent), func(s Spent) bool {
 		named := strings.Contains(strings.ToLower(s.Pool), strings.ToLower(word))
 		return !named && !slices.ContainsFunc(kept, func(g Group) bool { return g.Holds(s.Pool) })
 	})
-	if kept == nil && len(r.Spent) == 0 {
+	if len(kept) == 0 && len(r.Spent) == 0 {
+		var names []string
+		for _, g := range r.Groups {
+			names = append(names, fmt.Sprintf("%q", g.Name))
+		}
 		return Report{}, fmt.Errorf("no quota group matches %q; the groups are %s", word, strings.Join(names, ", "))
 	}
 	r.Groups = append([]Group{}, kept...)
 	return r, nil
+}
+
+func (r Report) groupsFor(word string) []Group {
+	has := func(s string) bool { return strings.Contains(strings.ToLower(s), strings.ToLower(word)) }
+	for _, matches := range []func(Group) bool{
+		// "Gemini 4 Argon" has the word too, but is another pool.
+		func(g Group) bool { return strings.EqualFold(word, geminiPool) && g.Holds(geminiPool) },
+		func(g Group) bool { return has(g.Name) },
+		func(g Group) bool { return has(g.Description) },
+	} {
+		if kept := slices.DeleteFunc(slices.Clone(r.Groups), func(g Group) bool { return !matches(g) }); len(kept) > 0 {
+			return kept
+		}
+	}
+	return nil
 }
 
 // envelope is agy's result for /usage. encoding/json bounds its nesting, and
@@ -103,15 +116,8 @@ type envelope struct {
 
 // parse reads the output of `agy -p /usage --output-format json`.
 func parse(output string) ([]Group, error) {
-	// Notices may come before the result.
-	for line := range strings.Lines(output) {
-		if strings.HasPrefix(strings.TrimSpace(line), "{") {
-			break
-		}
-		output = output[len(line):]
-	}
 	var e envelope
-	if err := json.NewDecoder(strings.NewReader(output)).Decode(&e); err != nil {
+	if err := json.NewDecoder(strings.NewReader(rawjson.AfterNotices(output))).Decode(&e); err != nil {
 		return nil, fmt.Errorf("its output is no JSON result: %w", err)
 	}
 	var groups []Group

@@ -3,7 +3,6 @@ package quota
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +12,7 @@ import (
 	"time"
 
 	"agy-wrap/internal/agy/config"
-	"agy-wrap/internal/safefile"
+	"agy-wrap/internal/datadir"
 	"agy-wrap/internal/text"
 )
 
@@ -60,11 +59,7 @@ func (m Memory) Mark(s Spent) error {
 	if m.dir == "" {
 		return errors.New("there is no state folder")
 	}
-	data, err := json.Marshal(spentFile{spentVersion, s})
-	if err != nil {
-		return err
-	}
-	return safefile.Write(m.path(s.SignIn, s.Pool), append(data, '\n'), 0o600)
+	return datadir.WriteJSON(m.path(s.SignIn, s.Pool), spentFile{spentVersion, s})
 }
 
 // Empty reports whether nothing is remembered, at the cost of one system call or so.
@@ -101,11 +96,11 @@ func (m Memory) All(now time.Time) (all []Spent) {
 }
 
 // read takes a file that is missing, damaged or of a later format for no memory: the
-// next turn then asks agy, and writes it anew.
+// next turn then asks agy, and writes it anew. So too a mark from the future, since
+// the clock that dated its reset was wrong.
 func (m Memory) read(path string) Spent {
 	var f spentFile
-	data, err := safefile.Read(path, 4<<10)
-	if m.dir == "" || err != nil || json.Unmarshal(data, &f) != nil || f.Version != spentVersion {
+	if m.dir == "" || datadir.ReadJSON(path, 4<<10, &f) != nil || f.Version != spentVersion || f.Seen.After(time.Now()) {
 		return Spent{}
 	}
 	return f.Spent

@@ -86,11 +86,16 @@ type Completer struct {
 	Env environ.Env
 	// Commands is the root of the wrapper's own commands.
 	Commands *kong.Node
+	// Topics are what help takes besides commands.
+	Topics []Topic
 	// Uses reports whether a setting has an effect on one of them.
 	Uses func(command *kong.Node, setting string) bool
 	// Prober returns a prober for the agy that these flags and settings choose.
 	Prober func(*agy.Args, *settings.Settings) probe.Prober
 }
+
+// A Topic is a page of help.
+type Topic struct{ Name, About string }
 
 // Answer replies to argv, which starts with the shell's name, and reports whether
 // argv is well formed. zsh and fish send the words up to the cursor; bash, whose

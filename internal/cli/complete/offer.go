@@ -2,16 +2,20 @@ package complete
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
+	"agy-wrap/catalog"
 	"agy-wrap/effort"
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/ask"
 	"agy-wrap/internal/settings"
+	"agy-wrap/internal/thread"
 )
 
 // An offer is what may stand at the cursor.
@@ -148,12 +152,8 @@ func (l commandLine) offerValue(flag string) offer {
 	case "json-schema", "log-file", "settings":
 		return offer{kind: offerFiles}
 	}
-	for _, setting := range l.settings.All() {
-		if setting.Name == flag {
-			return offerByPlaceholder(setting.Arg, setting.Choices)
-		}
-	}
-	return offerOf()
+	setting := settings.Lookup(flag)
+	return offerByPlaceholder(setting.Arg, setting.Choices)
 }
 
 func offerByPlaceholder(placeholder string, choices []string) offer {
@@ -208,9 +208,7 @@ func offerInAgyCommand(words []string) offer {
 func offerCommands(node *kong.Node) offer {
 	o := offerOf()
 	for _, child := range node.Children {
-		if !child.Hidden {
-			o.add(child.Name, child.Help)
-		}
+		o.add(child.Name, child.Help)
 	}
 	return o
 }
@@ -239,7 +237,7 @@ func (l commandLine) offerInCommand(current string, attached bool) offer {
 	if attached {
 		open = current
 	}
-	own := ownFlag(node, open)
+	own := OwnFlag(node, open)
 	switch {
 	case own != nil:
 		return l.offerArgument(own.Value, own.PlaceHolder)
@@ -248,7 +246,11 @@ func (l commandLine) offerInCommand(current string, attached bool) offer {
 	case strings.HasPrefix(current, "-"):
 		return l.offerFlags(node)
 	case node.Name == "help" && positionals == 0:
-		return l.offerAllCommands()
+		o := l.offerAllCommands()
+		for _, t := range l.Topics {
+			o.add(t.Name, t.About)
+		}
+		return o
 	case node.Name == "help":
 		return offerCommands(cmp.Or(childNamed(l.Commands, l.args.Rest[len(l.args.Rest)-1]), node))
 	case positionals < len(node.Positional):
@@ -277,8 +279,8 @@ func (l commandLine) offerFlags(node *kong.Node) offer {
 
 // takesValue reports whether the word after flag is its value.
 func (l commandLine) takesValue(node *kong.Node, flag string) bool {
-	if own := ownFlag(node, flag); own != nil {
-		return !own.IsBool() && !own.IsCounter()
+	if own := OwnFlag(node, flag); own != nil {
+		return !own.IsBool()
 	}
 	f, _, _ := agy.CutFlag([]string{flag}, l.settings.Arity)
 	return f.Known && f.Open
@@ -294,8 +296,8 @@ func childNamed(node *kong.Node, name string) *kong.Node {
 	return nil
 }
 
-// ownFlag returns the flag of node's that word names, or nil.
-func ownFlag(node *kong.Node, word string) *kong.Flag {
+// OwnFlag returns the flag of node, or of a command above it, that word names, or nil.
+func OwnFlag(node *kong.Node, word string) *kong.Flag {
 	for _, f := range slices.Concat(node.AllFlags(false)...) {
 		if word == "--"+f.Name || (f.Short != 0 && word == "-"+string(f.Short)) {
 			return f
@@ -321,4 +323,30 @@ func (l commandLine) offerArgument(v *kong.Value, placeholder string) offer {
 		return o
 	}
 	return l.offerValue(v.Name)
+}
+
+// offerConversations offers the latest ids, or as many as a Tab can wait for.
+func (l commandLine) offerConversations() offer {
+	const latest, patience = 50, 2 * time.Second
+	o := offerOf()
+	root := agy.FindHome(l.Env, l.args).Data
+	if root == "" {
+		return o
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	list, _ := thread.NewStore(l.Env, root).List(ctx, catalog.Filter{Limit: latest})
+	for _, c := range list {
+		o.add(c.ID, c.Title)
+	}
+	return o
+}
+
+func (l commandLine) offerSessionNames() offer {
+	names, _ := thread.NewStore(l.Env, "").Names()
+	o := offerOf()
+	for _, n := range names {
+		o.add(n.Name, "session")
+	}
+	return o
 }

@@ -2,80 +2,13 @@
 package export
 
 import (
-	"bufio"
-	"cmp"
 	"fmt"
-	"io"
-	"strings"
-	"time"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/text"
 )
 
 // Lost stands for a text that agy has cleared from its files.
 const Lost = "(cleared by agy, and in no transcript)"
-
-// Markdown writes a conversation as a document.
-func Markdown(w io.Writer, t catalog.Transcript) error {
-	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "# %s\n\n- Conversation: %s\n", text.Line(cmp.Or(t.Title, t.ID)), t.ID)
-	if t.Workspace != "" {
-		fmt.Fprintf(out, "- Workspace: %s\n", text.Line(t.Workspace))
-	}
-	for _, item := range t.Items {
-		heading := strings.ToUpper(string(item.Role[:1])) + string(item.Role[1:])
-		if item.Tool != nil {
-			heading += " " + text.Line(item.Tool.Name)
-			if item.Tool.Failed {
-				heading += ", failed"
-			}
-		}
-		if !item.Time.IsZero() {
-			heading += " (" + item.Time.Format(time.RFC3339) + ")"
-		}
-		fmt.Fprintf(out, "\n## %s\n\n", heading)
-		switch {
-		case item.Tool != nil:
-			fmt.Fprintf(out, "%s\n%s", fenced("json", string(item.Tool.Args)), fenced("text", result(item)))
-		case item.Cleared:
-			fmt.Fprintln(out, Lost)
-		default:
-			fmt.Fprintln(out, closed(plain(item.Text)))
-		}
-	}
-	return out.Flush()
-}
-
-func plain(s string) string { return text.Harmless(strings.TrimRight(text.Unix(s), "\n")) }
-
-// fenced returns s as a code block whose fence is longer than any within it.
-func fenced(language, s string) string {
-	fence := text.Fence(s)
-	return fence + language + "\n" + plain(s) + "\n" + fence + "\n"
-}
-
-// closed ends a code block that a text left open, as an interrupted answer
-// does, so that it does not swallow the rest of the document.
-func closed(s string) string {
-	open := ""
-	for line := range strings.Lines(s) {
-		line = strings.TrimSpace(line)
-		if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
-			continue
-		}
-		info := strings.TrimLeft(line, line[:1])
-		if fence := line[:len(line)-len(info)]; open == "" && !strings.Contains(info, "`") {
-			open = fence
-		} else if info == "" && strings.HasPrefix(fence, open) {
-			open = ""
-		}
-	}
-	if open != "" {
-		return s + "\n" + open
-	}
-	return s
-}
 
 func result(item catalog.Item) string {
 	if item.Cleared {

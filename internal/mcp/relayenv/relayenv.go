@@ -6,16 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"runtime"
 	"strconv"
+	"strings"
 
 	"agy-wrap/internal/agy/config"
-	"agy-wrap/internal/mcp/warnport"
 	"agy-wrap/mcpbridge"
 )
 
 // Variable is set or cleared by every run of the wrapper.
 const Variable = "AGY_WRAP_RELAY"
+
+// CapVariable is the same for the relay of a tool cap. The global relay starts too, and
+// must have no tools to offer.
+const CapVariable = "AGY_WRAP_CAP_RELAY"
 
 // version guards against a relay from another release: agy's config keeps
 // naming the binary that first wrote the entry.
@@ -38,26 +43,18 @@ type Run struct {
 	// inside it does not wait for its own parent. Lender is that run's process id.
 	Lent   string
 	Lender int
-	// warnPort is where the run hears warnings, or "".
-	warnPort string
-}
-
-// WithWarnPort adds the address of a [warnport.Port] to a value of the variable.
-func WithWarnPort(value, address string) string { return value + "&warn=" + url.QueryEscape(address) }
-
-// Warn writes message to the run's own stderr, if that can be reached.
-func (r Run) Warn(message string) {
-	if r.warnPort != "" {
-		warnport.Send(r.warnPort, message)
-	}
+	// Required says that the run fails without its servers, so that the relay waits for all.
+	Required bool
+	// report is the file in which the run reads the relay's messages, or "".
+	report string
 }
 
 // Loan returns the part that every process inside a direct run is to know.
 func (r Run) Loan() Run { return Run{Lent: r.Lent, Lender: r.Lender} }
 
-// Encode returns the variable's value. It is a URL query, because that keeps
-// paths that are not UTF-8.
-func (r Run) Encode() (string, error) {
+// Query returns r in the form that [Decode] reads. It is a URL query, because that
+// keeps paths that are not UTF-8.
+func (r Run) Query() string {
 	values := url.Values{"v": {version}, "config": r.Configs, "var": r.Variables, "deny": r.Deny, "ask": r.Ask}
 	for key, value := range map[string]string{"dir": r.Dir, "settings": r.Settings, "lent": r.Lent} {
 		if value != "" {
@@ -67,12 +64,20 @@ func (r Run) Encode() (string, error) {
 	if r.Lender != 0 {
 		values.Set("lender", strconv.Itoa(r.Lender))
 	}
+	if r.Required {
+		values.Set("required", "1")
+	}
+	return values.Encode()
+}
+
+// Encode returns the variable's value.
+func (r Run) Encode() (string, error) {
 	// Each system's limit on one variable, less a margin.
 	limit := 120000
 	if runtime.GOOS == "windows" {
 		limit = 32000
 	}
-	value := values.Encode()
+	value := r.Query()
 	if len(value) > limit {
 		return "", fmt.Errorf("inline or piped MCP configs and rules take %d bytes of agy's environment, more than the limit of %d; give the config as a regular file", len(value), limit)
 	}
@@ -89,7 +94,7 @@ func Decode(value string) (Run, error) {
 	return Run{
 		Configs: values["config"], Variables: values["var"], Dir: values.Get("dir"), Settings: values.Get("settings"),
 		Deny: values["deny"], Ask: values["ask"], Lent: values.Get("lent"), Lender: lender,
-		warnPort: values.Get("warn"),
+		Required: values.Has("required"), report: values.Get("report"),
 	}, nil
 }
 
@@ -98,4 +103,32 @@ func Decode(value string) (Run, error) {
 func (r Run) Rules() (mcpbridge.Rules, error) {
 	saved, err := config.Saved(r.Settings)
 	return mcpbridge.Rules{Allow: saved.Allow, Deny: append(saved.Deny, r.Deny...), Ask: append(saved.Ask, r.Ask...)}, err
+}
+
+// A report has a line for each message, which begins with one of these.
+const warningLine, missingLine = "warning: ", "missing: "
+
+// WithReport adds to a value of the variable the file in which the run reads the
+// relay's messages.
+func WithReport(value, path string) string { return value + "&report=" + url.QueryEscape(path) }
+
+// Warn passes a message of one line to the run, if that still listens.
+func (r Run) Warn(message string) { r.write(warningLine + message) }
+
+// Missing is [Run.Warn] for a message that agy begins without a server.
+func (r Run) Missing(message string) { r.write(missingLine + message) }
+
+func (r Run) write(line string) {
+	// A run that has become agy has removed the file, which must stay gone.
+	f, err := os.OpenFile(r.report, os.O_WRONLY|os.O_APPEND, 0)
+	if err == nil {
+		_, _ = f.WriteString(line + "\n") // The message is in agy's log too.
+		_ = f.Close()
+	}
+}
+
+// ParseReport reads a line of a report.
+func ParseReport(line string) (message string, missing bool) {
+	message, missing = strings.CutPrefix(line, missingLine)
+	return strings.TrimPrefix(message, warningLine), missing
 }

@@ -20,8 +20,8 @@ import (
 // lastAnswers is how long calls may go on after the end of the input.
 const lastAnswers = time.Second
 
-// A Host is a server's connection to the MCP host that started it.
-type Host struct {
+// A HostConn is a server's connection to the MCP host that started it.
+type HostConn struct {
 	// Limit is the size limit of a message.
 	Limit int
 	// Grace is how long calls have to clean up once the server stops.
@@ -46,7 +46,7 @@ type Host struct {
 
 // Serve runs server until in or ctx ends, and then cancels the calls that are
 // left. It may leave a read of in pending.
-func (h *Host) Serve(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) (err error) {
+func (h *HostConn) Serve(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) (err error) {
 	h.ended = make(chan error, 1)
 	h.stopped = make(chan struct{})
 	shared := &SharedWriter{W: out}
@@ -70,7 +70,7 @@ func (h *Host) Serve(ctx context.Context, server *mcp.Server, in io.Reader, out 
 
 // checkLines copies the lines of in that the SDK can decode to sdk, and answers
 // the others on out.
-func (h *Host) checkLines(in io.Reader, sdk, out io.Writer) error {
+func (h *HostConn) checkLines(in io.Reader, sdk, out io.Writer) error {
 	lines := 0
 	return ReadLines(in, h.Limit, func(line []byte) error {
 		line = trim(line)
@@ -116,11 +116,11 @@ func refuse(out io.Writer, id json.RawMessage, code int64, reason error) {
 }
 
 // Connect makes h its own [mcp.Transport].
-func (h *Host) Connect(context.Context) (mcp.Connection, error) { return h, nil }
+func (h *HostConn) Connect(context.Context) (mcp.Connection, error) { return h, nil }
 
 // Read holds back the end of the input until Serve stops, since the SDK cancels
 // all calls when it sees that.
-func (h *Host) Read(ctx context.Context) (jsonrpc.Message, error) {
+func (h *HostConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := h.Connection.Read(ctx)
 	if err != nil {
 		h.ended <- err
@@ -143,7 +143,7 @@ func (h *Host) Read(ctx context.Context) (jsonrpc.Message, error) {
 
 // Params returns the params of an unanswered request as the host wrote them. The
 // SDK's types round the numbers in _meta, and drop unknown members.
-func (h *Host) Params(id jsonrpc.ID) rawjson.Object {
+func (h *HostConn) Params(id jsonrpc.ID) rawjson.Object {
 	stored, _ := h.calls.Load(id)
 	params, _ := stored.(json.RawMessage)
 	return rawjson.ParseObject(params)
@@ -152,7 +152,7 @@ func (h *Host) Params(id jsonrpc.ID) rawjson.Object {
 // DropResponse is how the SDK says that the host has cancelled a request. The SDK
 // would still answer it, which some hosts report as an error. A batch, though, is
 // written only when it has all its answers.
-func (h *Host) DropResponse(id jsonrpc.ID) {
+func (h *HostConn) DropResponse(id jsonrpc.ID) {
 	if h.sentBatch.Load() {
 		return
 	}
@@ -164,10 +164,10 @@ func (h *Host) DropResponse(id jsonrpc.ID) {
 
 // Fail makes failure the answer to a request whose handler is about to return. The
 // SDK takes some codes for its own, and would replace the message and drop the data.
-func (h *Host) Fail(id jsonrpc.ID, failure *jsonrpc.Error) { h.failures.Store(id, failure) }
+func (h *HostConn) Fail(id jsonrpc.ID, failure *jsonrpc.Error) { h.failures.Store(id, failure) }
 
 // Write leaves out the answers that DropResponse names, and puts in those of Fail.
-func (h *Host) Write(ctx context.Context, message jsonrpc.Message) error {
+func (h *HostConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	response, ok := message.(*jsonrpc.Response)
 	if !ok {
 		return h.Connection.Write(ctx, message)

@@ -28,7 +28,7 @@ func serve(ctx context.Context, in io.Reader, out io.Writer, wait func(context.C
 		wait(ctx)
 		return nil, nil, nil
 	})
-	return (&Host{Limit: 1 << 20, Grace: time.Minute}).Serve(ctx, server, in, out)
+	return (&HostConn{Limit: 1 << 20, Grace: time.Minute}).Serve(ctx, server, in, out)
 }
 
 func TestEveryLineGetsItsAnswer(t *testing.T) {

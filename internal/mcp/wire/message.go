@@ -12,6 +12,16 @@ import (
 	"agy-wrap/internal/rawjson"
 )
 
+// The methods that pass through the relay.
+const (
+	MethodListTools     = "tools/list"
+	MethodCall          = "tools/call"
+	MethodListResources = "resources/list"
+	MethodListTemplates = "resources/templates/list"
+	MethodRead          = "resources/read"
+	MethodProgress      = "notifications/progress"
+)
+
 const maxBatch = 10000
 
 var errNotJSON = errors.New("the line is not JSON")

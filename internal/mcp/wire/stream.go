@@ -5,6 +5,7 @@ package wire
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -80,4 +81,19 @@ func Within(limit time.Duration, wait func()) bool {
 	case <-time.After(limit):
 		return false
 	}
+}
+
+// Sleep reports whether ctx lasted for the whole pause.
+func Sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-time.After(pause):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// WithLimit is [context.WithTimeout] for the wait for an answer.
+func WithLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %v", limit))
 }

@@ -1,16 +1,14 @@
 package confine
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"agy-wrap/internal/exit"
-	"agy-wrap/internal/plan/effect"
-	"agy-wrap/internal/plan/note"
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/datadir"
 )
 
 // Paths are absolute and have no symbolic links. A folder stands for all that is in it.
@@ -18,22 +16,35 @@ type Paths []string
 
 // Cover reports whether path, which has no symbolic links, is one of p or lies in one.
 func (p Paths) Cover(path string) bool {
-	return slices.ContainsFunc(p, func(root string) bool { return within(path, root) })
+	// Both are clean, and a plan asks this thousands of times.
+	return slices.ContainsFunc(p, func(root string) bool {
+		rest, inRoot := strings.CutPrefix(path, root)
+		return inRoot && (rest == "" || rest[0] == '/' || root == "/")
+	})
 }
 
-func within(path, root string) bool {
-	return path == root || strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
+// deepest returns the length of the longest of p that covers path, or 0.
+func (p Paths) deepest(path string) (length int) {
+	for _, root := range p {
+		if datadir.Within(path, root) {
+			length = max(length, len(root))
+		}
+	}
+	return length
 }
 
 // Outside returns those of the folders that p does not cover.
 func (p Paths) Outside(folders ...string) []string {
-	return slices.DeleteFunc(slices.Clone(folders), func(folder string) bool { return p.Cover(resolve("/", folder)) })
+	return slices.DeleteFunc(slices.Clone(folders), func(folder string) bool { return p.Cover(Resolved(folder)) })
 }
+
+// sorted has each path once, and a folder before what lies in it.
+func (p Paths) sorted() Paths { return slices.Compact(slices.Sorted(slices.Values(p))) }
 
 // outermost leaves out each path that lies in another. Only such a path could agy
 // replace with a link before it is opened again, as for a retry.
 func (p Paths) outermost() (kept Paths) {
-	for _, path := range slices.Sorted(slices.Values(p)) {
+	for _, path := range p.sorted() {
 		if !kept.Cover(path) {
 			kept = append(kept, path)
 		}
@@ -85,6 +96,9 @@ func resolve(dir, path string) string {
 	return target
 }
 
+// Resolved returns where an absolute path leads, or will once it exists.
+func Resolved(path string) string { return resolve("/", path) }
+
 // linksOnTheWay returns the place of each symbolic link that path leads through.
 func linksOnTheWay(dir, path string) []string {
 	_, links := walk(absolute(dir, path))
@@ -94,6 +108,10 @@ func linksOnTheWay(dir, path string) []string {
 // walk follows an absolute path as the kernel does. What does not exist counts as a folder.
 func walk(path string) (target string, links []string) {
 	const maxLinks = 40 // Linux gives up there too.
+	// A ".." could lead back from what does not exist to a link.
+	if filepath.IsAbs(path) && !strings.Contains(path, "..") && hasNoLink(path) {
+		return filepath.Clean(path), nil
+	}
 	target = "/"
 	for names := strings.Split(path, "/"); len(names) > 0; {
 		next := filepath.Join(target, names[0])
@@ -112,20 +130,18 @@ func walk(path string) (target string, links []string) {
 	return target, links
 }
 
-// Folders is the effect that makes agy's own folders, which a confined agy cannot.
-type Folders []string
-
-// Describe implements [effect.Effect].
-func (f Folders) Describe() note.Change {
-	return note.Change{What: "create " + strings.Join(f, " and "), Why: "a confined agy cannot create its own folders"}
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !agy.Absent(err)
 }
 
-// Apply implements [effect.Effect].
-func (f Folders) Apply(context.Context, *effect.Run) error {
-	for _, folder := range f {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return exit.Failed.Errorf("cannot create agy's folder for a confined run: %w", err)
+// under returns the paths in dir of names, which blanks separate. There are none in a
+// dir that is not absolute, such as an unset variable gives.
+func under(dir, names string) (paths []string) {
+	for name := range strings.FieldsSeq(names) {
+		if filepath.IsAbs(dir) {
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return nil
+	return paths
 }

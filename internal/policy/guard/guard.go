@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 
 	"agy-wrap/catalog"
 	"agy-wrap/internal/agy"
-	"agy-wrap/internal/cli/view"
+	"agy-wrap/internal/datadir"
+	"agy-wrap/internal/view"
 )
 
 // Levels are the shares of the context limit, in percent, from which the guard
@@ -62,9 +62,10 @@ func Answer(stdin io.Reader, home agy.Home, levels Levels, limit int64) (Reply, 
 	return Reply{}, nil
 }
 
-// window measures the conversation in the first data folder that has it.
+// window measures the conversation in the first data folder that has it. The request's
+// own paths come first, so that the guard works under --gemini_dir as well.
 func (r request) window(home agy.Home, limit int64) (catalog.Window, error) {
-	for _, root := range [...]string{r.rootAbove(r.Transcript), r.rootAbove(r.Artifacts), home.Data, home.Desktop()} {
+	for _, root := range [...]string{datadir.RootAbove(r.Transcript, r.ID), datadir.RootAbove(r.Artifacts, r.ID), home.Data, home.Desktop()} {
 		if root == "" {
 			continue
 		}
@@ -76,23 +77,12 @@ func (r request) window(home agy.Home, limit int64) (catalog.Window, error) {
 	return catalog.Window{}, fmt.Errorf("conversation %.200q is not stored", r.ID)
 }
 
-// rootAbove returns the data folder of a path in brain/ID, or "". Thus the guard
-// works under --gemini_dir as well.
-func (r request) rootAbove(path string) string {
-	for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if filepath.Base(path) == r.ID {
-			return filepath.Dir(filepath.Dir(path))
-		}
-	}
-	return ""
-}
-
-// Reached reports which levels a context of that size has reached.
-func (l Levels) Reached(tokens, limit int64) (warn, urgent bool) {
-	if tokens <= 0 || limit <= 0 {
+// Reached reports which levels a context has reached.
+func (l Levels) Reached(w catalog.Window) (warn, urgent bool) {
+	if w.Tokens <= 0 || w.Limit <= 0 {
 		return false, false
 	}
-	return tokens*100 >= l.Warn*limit, tokens*100 >= l.Urgent*limit
+	return w.Percent() >= l.Warn, w.Percent() >= l.Urgent
 }
 
 // message returns what to tell the model, or "". limitGiven says that w's limit is
@@ -100,7 +90,7 @@ func (l Levels) Reached(tokens, limit int64) (warn, urgent bool) {
 func (l Levels) message(w catalog.Window, limitGiven bool) string {
 	const barCells = 20
 	var level, outlook, advice string
-	warn, urgent := l.Reached(w.Tokens, w.Limit)
+	warn, urgent := l.Reached(w)
 	switch {
 	case urgent:
 		level, outlook = "URGENT", " A compaction is close: run /compact, or start a new conversation."
@@ -110,12 +100,12 @@ func (l Levels) message(w catalog.Window, limitGiven bool) string {
 	default:
 		return ""
 	}
-	percent, limit := w.Tokens*100/w.Limit, view.Count(w.Limit)
+	percent, limit := w.Percent(), view.Count(w.Limit)
 	if limitGiven {
 		limit = "a configured " + limit
 	}
 	banner := fmt.Sprintf("> Context `%s` %d%%, %s of %s tokens.%s",
-		view.Bar(float64(w.Tokens)/float64(w.Limit), barCells), percent, view.Count(w.Tokens), limit, outlook)
+		view.Bar(w.Share(), barCells), percent, view.Count(w.Tokens), limit, outlook)
 	return fmt.Sprintf("Context guard, %s: this conversation is at %d%% of its context limit (%s tokens left). %s Open your reply with this line, as it is:\n%s",
 		level, percent, view.Count(max(w.Limit-w.Tokens, 0)), advice, banner)
 }

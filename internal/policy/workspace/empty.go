@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"agy-wrap/internal/agy"
+	"agy-wrap/internal/datadir"
 )
 
 // EmptyFolder returns the path at which agy starts in place of dir. It is in the first
@@ -14,7 +15,7 @@ import (
 func EmptyFolder(dir string, places ...string) string {
 	sum := sha256.Sum256([]byte(resolved(dir)))
 	for _, place := range places {
-		path := filepath.Join(place, "empty-v1", hex.EncodeToString(sum[:8]))
+		path := filepath.Join(place, datadir.StandIns, hex.EncodeToString(sum[:8]))
 		if filepath.IsAbs(path) && agy.RepositoryRoot(path) == "" && agy.RepositoryRoot(resolved(path)) == "" {
 			return path
 		}

@@ -15,6 +15,7 @@ import (
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/safefile"
 	"agy-wrap/internal/text"
+	"agy-wrap/internal/view"
 )
 
 // A Set is the workspaces of one agy.
@@ -25,13 +26,21 @@ type Set struct {
 }
 
 // Folders returns the [agy.CustomFolders] that agy reads for the whole set.
-func (s Set) Folders() []string { return s.foldersIn(s.all()) }
+func (s Set) Folders() []string {
+	folders, _ := s.foldersIn(s.all())
+	return folders
+}
 
 // CodeInDir returns the code that agy finds by way of its working directory.
-func (s Set) CodeInDir() Code { return scan(s.foldersIn(s.aroundDir())) }
+func (s Set) CodeInDir() Code { return s.codeIn(s.aroundDir()) }
 
 // CodeInAdded returns the code that agy finds by way of one --add-dir.
-func (s Set) CodeInAdded(added string) Code { return scan(s.foldersIn(s.readings(added))) }
+func (s Set) CodeInAdded(added string) Code { return s.codeIn(s.readings(added)) }
+
+func (s Set) codeIn(dirs []string) Code {
+	folders, unchecked := s.foldersIn(dirs)
+	return append(unchecked, scan(folders)...)
+}
 
 // aroundDir goes up from the working directory as the shell names it, and as it
 // really lies. Which of the two agy goes by is not known.
@@ -45,6 +54,15 @@ func (s Set) readings(added string) []string {
 		return []string{filepath.Clean(added), resolved(added)}
 	}
 	return []string{filepath.Join(s.Dir, added), s.Absolute(added), resolved(s.Dir + string(filepath.Separator) + added)}
+}
+
+// Roots returns the working directory, and each added folder as [Set.Absolute] gives it.
+func (s Set) Roots() []string {
+	roots := []string{s.Dir}
+	for _, added := range s.Added {
+		roots = append(roots, s.Absolute(added))
+	}
+	return roots
 }
 
 // Absolute returns a path that means from anywhere what path means in Dir.
@@ -63,32 +81,30 @@ func (s Set) all() []string {
 	return dirs
 }
 
-// foldersIn returns the custom folders that dirs have, each once. agy does not follow
-// one that is a link out of the workspaces.
-func (s Set) foldersIn(dirs []string) (folders []string) {
-	for _, folder := range agy.CustomFolders(dirs...) {
+// foldersIn returns the custom folders that dirs have, each once, and the files that may
+// name more but cannot be read. agy does not follow a .agents that is a link out of the workspaces.
+func (s Set) foldersIn(dirs []string) (folders []string, unchecked Code) {
+	add := func(folder string, anywhere bool) {
 		_, err := os.Stat(folder)
 		listed := slices.ContainsFunc(folders, func(other string) bool { return other == folder || safefile.Same(other, folder) })
-		if !agy.Absent(err) && !listed && (err != nil || s.holds(resolved(folder))) {
+		holds := func(dir string) bool { return safefile.LeadsInto(folder, dir) }
+		if !agy.Absent(err) && !listed && (err != nil || anywhere || slices.ContainsFunc(s.all(), holds)) {
 			folders = append(folders, folder)
 		}
 	}
-	return folders
-}
-
-// holds reports whether path lies in a workspace. It compares files and not names,
-// which a file system may fold.
-func (s Set) holds(path string) bool {
-	dirs := s.all()
-	for {
-		if slices.ContainsFunc(dirs, func(dir string) bool { return safefile.Same(dir, path) }) {
-			return true
-		}
-		if path == filepath.Dir(path) {
-			return false
-		}
-		path = filepath.Dir(path)
+	for _, folder := range agy.CustomFolders(dirs...) {
+		add(folder, false)
 	}
+	for _, dir := range dirs {
+		personal, err := agy.PersonalFolders(dir)
+		if err != nil {
+			unchecked = append(unchecked, unreadable(agy.ProjectConfig(dir), err))
+		}
+		for _, folder := range personal {
+			add(folder, true)
+		}
+	}
+	return folders, unchecked
 }
 
 // resolved returns path without links, as far as it exists.
@@ -127,10 +143,7 @@ func (c Code) String() string {
 			names = append(names, name)
 		}
 	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+	return view.Some(names, most)
 }
 
 // scan asks the file system for each name that agy asks for, so that it finds another
@@ -138,7 +151,10 @@ func (c Code) String() string {
 func scan(folders []string) (code Code) {
 	for _, folder := range folders {
 		if _, err := os.Stat(folder); err != nil {
-			code = append(code, unreadable(folder, err))
+			// It may have been the stand-in of a confined run that has just ended.
+			if !agy.Absent(err) {
+				code = append(code, unreadable(folder, err))
+			}
 			continue
 		}
 		for _, name := range []string{"hooks.json", "mcp_config.json", "plugins.json"} {
@@ -179,7 +195,6 @@ func plugins(dir string) (code Code) {
 	if err != nil {
 		return Code{unreadable(dir, err)}
 	}
-	slices.Sort(entries)
 	for _, path := range entries {
 		info, err := os.Stat(path)
 		if err != nil || !info.Mode().IsRegular() {

@@ -69,13 +69,7 @@ func (b Block) tag(hashed []byte) string {
 // only these, since agy removes none of them. What [text.Comparable] keeps would
 // not do: that changes with each version of Unicode.
 func ascii(s string) []byte {
-	kept := make([]byte, 0, len(s))
-	for _, c := range []byte(s) {
-		if (' ' <= c && c <= '~') || ('\t' <= c && c <= '\r') {
-			kept = append(kept, c)
-		}
-	}
-	return kept
+	return slices.DeleteFunc([]byte(s), func(c byte) bool { return c < '\t' || ('\r' < c && c < ' ') || c > '~' })
 }
 
 // ofFirstRelease reports whether the first release wrote b under tag. It hashed the

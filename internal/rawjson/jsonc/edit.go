@@ -5,155 +5,157 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
+	"agy-wrap/internal/rawjson"
 )
-
-// An object that [Doc.Add] had to create opens with white space that no person
-// or formatter writes. By it [Doc.Remove] knows, with no record kept anywhere,
-// what stood there before. A comment would be plainer, but old releases of agy
-// refuse comments.
-const (
-	markNothing = " \t"   // no member, or a file without a value
-	markNull    = " \t\t" // a null, or no file
-)
-
-// Add puts a member first in the top-level object called section, creating
-// what is missing. value is JSON on one line. Nil Data stands for no file.
-func (d *Doc) Add(section, name, value string) (err error) {
-	newline := "\n"
-	if bytes.Contains(d.Data, []byte("\r\n")) {
-		newline = "\r\n"
-	}
-	if d.Root == nil {
-		mark := markNothing
-		if d.Data == nil {
-			mark = markNull
-		}
-		start := len(d.Data) - len(bytes.TrimPrefix(d.Data, []byte(bom)))
-		if err := d.splice(start, start, "{"+mark+newline+"}"+newline); err != nil {
-			return err
-		}
-	}
-	v := member(d.Root, section)
-	switch {
-	case v == nil:
-		err = d.insert(d.Root, section, "{"+markNothing+newline+"  }")
-	case Get(v) == nil:
-		err = d.Replace(v, "{"+markNull+newline+"  }")
-	case !IsObject(v):
-		err = d.Errorf(v, "%q must be an object", section)
-	}
-	if err != nil {
-		return err
-	}
-	return d.insert(member(d.Root, section), name, value)
-}
-
-// Remove undoes [Doc.Add], also after others have edited or reformatted the
-// file. Data becomes nil where there was no file.
-func (d *Doc) Remove(section, name string) error {
-	if !Has(member(d.Root, section), name) {
-		return nil
-	}
-	if err := d.cut(member(d.Root, section), name); err != nil {
-		return err
-	}
-	v := member(d.Root, section)
-	switch markOfEmpty(v) {
-	case markNull:
-		return d.Replace(v, "null")
-	case markNothing:
-		if err := d.cut(d.Root, section); err != nil {
-			return err
-		}
-	}
-	mark := markOfEmpty(d.Root)
-	if mark == "" {
-		return nil
-	}
-	end := d.Root.EndOffset
-	err := d.splice(d.Root.StartOffset, end+len(leadingNewline(d.Data[end:])), "")
-	if mark == markNull && len(d.Data) == 0 {
-		d.Data = nil
-	}
-	return err
-}
 
 // Replace puts other JSON in the place of v.
-func (d *Doc) Replace(v *hujson.Value, value string) error {
-	return d.splice(v.StartOffset, v.EndOffset, value)
+func (d *Doc) Replace(v *Value, value string) error { return d.splice(v.start, v.end(), value) }
+
+// Set gives the key at path a value, which is JSON text, and creates the
+// objects on the way to it.
+func (d *Doc) Set(path []string, value string) error {
+	if v := d.Get(path...); v != nil {
+		return d.Replace(v, value)
+	}
+	if err := d.ensureRoot(""); err != nil {
+		return err
+	}
+	n := len(path) - 1
+	for ; d.Get(path[:n]...) == nil; n-- {
+		value = "{" + member(path[n], value) + "}"
+	}
+	parent := d.Get(path[:n]...)
+	if !parent.IsObject() {
+		return d.Errorf(parent, "%s must be an object", strings.Join(path[:n], "."))
+	}
+	return d.insert(parent, member(path[n], value))
 }
 
-// splice edits the bytes and parses them again, so that no edit can produce
-// a file that does not parse.
+// Unset removes the key at path, and the objects that this leaves empty.
+func (d *Doc) Unset(path []string) error {
+	up, name := path[:len(path)-1], path[len(path)-1]
+	// An earlier member of the same name would count once the last is gone.
+	for parent := d.Get(up...); parent.index(name) >= 0; parent = d.Get(up...) {
+		if err := d.cut(parent, parent.index(name)); err != nil {
+			return err
+		}
+	}
+	return d.prune(up)
+}
+
+// AddItem puts a value, which is JSON text, first in the list at path, and creates
+// the list if need be.
+func (d *Doc) AddItem(path []string, value string) error {
+	v := d.Get(path...)
+	switch {
+	case v == nil:
+		return d.Set(path, "["+value+"]")
+	case v.kind == array:
+		return d.insert(v, value)
+	}
+	return d.Errorf(v, "%s must be a list", strings.Join(path, "."))
+}
+
+// RemoveItem removes a string from the list at path, and the list and objects
+// that this leaves empty.
+func (d *Doc) RemoveItem(path []string, item string) error {
+	for v := d.Get(path...); v.hasKind(array); v = d.Get(path...) {
+		i := slices.IndexFunc(v.children, func(c child) bool { return c.value.kind == str && c.value.text == item })
+		if i < 0 {
+			break
+		}
+		if err := d.cut(v, i); err != nil {
+			return err
+		}
+	}
+	return d.prune(path)
+}
+
+// prune removes the value at path if it holds nothing, not even a comment.
+func (d *Doc) prune(path []string) error {
+	v := d.Get(path...)
+	if len(path) == 0 || (!v.hasKind(object) && !v.hasKind(array)) || strings.TrimSpace(v.inside()) != "" {
+		return nil
+	}
+	up, name := path[:len(path)-1], path[len(path)-1]
+	parent := d.Get(up...)
+	i := parent.index(name)
+	// An empty member may be there to hide an earlier one of its name.
+	if slices.Index(parent.Keys(), name) < i {
+		return nil
+	}
+	if err := d.cut(parent, i); err != nil {
+		return err
+	}
+	return d.prune(up)
+}
+
+func member(name, value string) string { return string(rawjson.Encode(name)) + ": " + value }
+
+// ensureRoot gives a file without a value an object that holds only space.
+func (d *Doc) ensureRoot(space string) error {
+	if d.Root != nil {
+		return nil
+	}
+	start := len(d.Data) - len(bytes.TrimPrefix(d.Data, []byte(bom)))
+	return d.splice(start, start, "{"+space+d.newline()+"}"+d.newline())
+}
+
+// insert puts text first in v: on a line of its own, after a comment beside the
+// bracket, if v's children have lines of their own.
+func (d *Doc) insert(v *Value, text string) error {
+	at, gap, deeper := v.start+1, v.inside(), "  "
+	if len(v.children) > 0 {
+		text, gap, deeper = text+",", gap[:v.children[0].start()-at], ""
+	}
+	if first, _, broken := strings.Cut(gap, "\n"); broken && !strings.Contains(first, "/*") {
+		at += len(strings.TrimSuffix(first, "\r"))
+		last := gap[strings.LastIndexByte(gap, '\n')+1:]
+		indent := last[:len(last)-len(strings.TrimLeft(last, " \t"))]
+		text = leadingNewline(string(d.Data[at:])) + indent + deeper + text
+	}
+	return d.splice(at, at, text)
+}
+
+// cut takes a child out of v with one comma, and with its line if it had one to
+// itself. Comments around it stay.
+func (d *Doc) cut(v *Value, i int) error {
+	src, c := string(d.Data), v.children[i]
+	head, tail := src[:c.start()], src[c.value.end():]
+	if c.comma > 0 {
+		tail = src[c.value.end():c.comma] + src[c.comma+1:]
+	} else if i > 0 {
+		comma := v.children[i-1].comma
+		head = head[:comma] + head[comma+1:]
+	}
+	if line, starts := strings.CutSuffix(strings.TrimRight(head, " \t"), "\n"); starts && leadingNewline(tail) != "" {
+		head = strings.TrimSuffix(line, "\r")
+	}
+	return d.splice(0, len(src), head+tail)
+}
+
+// splice edits the text and reads it again, so that no edit can leave a file
+// that does not parse.
 func (d *Doc) splice(start, end int, text string) error {
-	data := make([]byte, 0, len(d.Data)+len(text))
-	next, err := Parse(append(append(append(data, d.Data[:start]...), text...), d.Data[end:]...))
+	next, err := parse([]byte(string(d.Data[:start])+text+string(d.Data[end:])), d.json5)
 	if err == nil {
 		*d = *next
 	}
 	return err
 }
 
-// markOfEmpty returns the mark of an object that holds nothing else, or "".
-func markOfEmpty(v *hujson.Value) string {
-	if !IsObject(v) {
+// newline returns the line end for new lines.
+func (d *Doc) newline() string {
+	if bytes.Contains(d.Data, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// leadingNewline returns the line end with which s starts, or "".
+func leadingNewline(s string) string {
+	if !strings.HasPrefix(strings.TrimPrefix(s, "\r"), "\n") {
 		return ""
 	}
-	object := v.Value.(*hujson.Object)
-	mark := strings.TrimRight(string(object.AfterExtra), " \r\n")
-	if len(object.Members) > 0 || (mark != markNothing && mark != markNull) {
-		return ""
-	}
-	return mark
-}
-
-// insert gives the new member a line of its own if the object has several.
-func (d *Doc) insert(v *hujson.Value, name, value string) error {
-	object := v.Value.(*hujson.Object)
-	text := string(hujson.String(name)) + ": " + value
-	space, deeper := string(object.AfterExtra), "  "
-	if len(object.Members) > 0 {
-		text += ","
-		space, deeper = string(object.Members[0].Name.BeforeExtra), ""
-	}
-	at := v.StartOffset + len("{")
-	if first, _, ok := strings.Cut(space, "\n"); ok && !strings.Contains(first, "/*") {
-		at += len(strings.TrimSuffix(first, "\r"))
-		last := space[strings.LastIndexByte(space, '\n')+1:]
-		indent := last[:len(last)-len(strings.TrimLeft(last, " \t"))]
-		text = leadingNewline(d.Data[at:]) + indent + deeper + text
-	}
-	return d.splice(at, at, text)
-}
-
-// cut takes out a member with one comma, and its line if it had one to
-// itself. Comments around it stay.
-func (d *Doc) cut(v *hujson.Value, name string) error {
-	members := v.Value.(*hujson.Object).Members
-	target := member(v, name)
-	i := slices.IndexFunc(members, func(m hujson.ObjectMember) bool { return m.Value.StartOffset == target.StartOffset })
-	from, end := members[i].Name.StartOffset, target.EndOffset
-	before := members[i].Name.BeforeExtra
-	head, tail := slices.Clone(d.Data[:from]), d.Data[end:]
-
-	if comma := len(target.AfterExtra); tail[comma] == ',' {
-		tail = slices.Concat(tail[:comma], tail[comma+1:])
-	} else if i > 0 {
-		comma := from - len(before) - 1
-		head = slices.Delete(head, comma, comma+1)
-	}
-	if line := bytes.TrimRight(head, " \t"); bytes.HasSuffix(line, []byte("\n")) && leadingNewline(tail) != "" {
-		head = bytes.TrimSuffix(line[:len(line)-1], []byte("\r"))
-	}
-	return d.splice(0, len(d.Data), string(head)+string(tail))
-}
-
-func leadingNewline(data []byte) string {
-	for _, newline := range []string{"\r\n", "\n"} {
-		if bytes.HasPrefix(data, []byte(newline)) {
-			return newline
-		}
-	}
-	return ""
+	return s[:strings.IndexByte(s, '\n')+1]
 }

@@ -1,169 +1,228 @@
-// Package jsonc reads JSON with comments within limits, and edits it in place
-// so that undoing an edit gives back the same bytes.
+// Package jsonc reads JSON with comments, and edits it in place, keeping every byte
+// that an edit is not about. It knows two syntaxes: agy's, which adds only comments
+// and trailing commas to JSON, and JSON5, which OpenClaw reads.
+//
+// The parser is our own because libraries for JSON5 forget the layout, and those
+// that keep the layout know no bare keys or single quotes.
 package jsonc
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"agy-wrap/internal/rawjson"
-
-	"github.com/tailscale/hujson"
 )
 
-// MaxDepth is how deeply objects and arrays may nest.
-const MaxDepth = 200
-
-// bom stays in a Doc, since an edit must keep every byte that is not its own.
-const bom = "\ufeff"
-
-// A Doc is a parsed file. The offsets of its values count in Data.
+// A Doc is a file whose value is an object.
 type Doc struct {
+	// Data is the file as it now is.
 	Data []byte
-	// Root is an object, or nil if the file holds only space and comments.
-	Root *hujson.Value
+	// Root is nil if the file holds only space and comments.
+	Root  *Value
+	json5 bool
 }
 
-// Parse reads a file whose value, if it has one, is an object. Errors start
-// with the line and never quote a value, which may be a secret.
-func Parse(data []byte) (*Doc, error) {
-	doc := &Doc{Data: data}
-	// hujson knows neither a byte order mark nor a comment that ends the file.
-	src := slices.Concat(data, []byte("\n"))
-	if bytes.HasPrefix(src, []byte(bom)) {
-		copy(src, "   ")
-	}
-	if bytes.HasPrefix(src, []byte("\xff\xfe")) || bytes.HasPrefix(src, []byte("\xfe\xff")) {
-		return nil, errors.New("line 1: the file is UTF-16; save it as UTF-8")
-	}
-	// hujson recurses without a limit of its own.
-	scanner := rawjson.Scanner{Comments: true}
-	tooDeepAt := scanner.TooDeep(src, MaxDepth)
-	blank := scanner.First == 0
-	if tooDeepAt >= 0 {
-		return nil, fmt.Errorf("line %d: nested deeper than the limit of %d", doc.line(tooDeepAt), MaxDepth)
-	}
-	if blank {
-		src = append(src, "{}"...) // So that the comments are checked.
-	}
-	root, err := hujson.Parse(src)
-	if err != nil {
-		reason := strings.TrimPrefix(err.Error(), "hujson: ")
-		if where, _, quotes := strings.Cut(reason, "invalid literal"); quotes {
-			reason = where + "not a valid JSON value (text needs double quotes, and a backslash must be doubled)"
-		}
-		return nil, errors.New(reason)
-	}
-	if !IsObject(&root) {
-		return nil, doc.Errorf(&root, "the file must hold a JSON object")
-	}
-	if !blank {
-		doc.Root = &root
-	}
-	return doc, nil
-}
-
-func (d *Doc) line(offset int) int {
-	return 1 + bytes.Count(d.Data[:offset], []byte("\n"))
-}
+// Get follows a path of keys from the top.
+func (d *Doc) Get(path ...string) *Value { return d.Root.Get(path...) }
 
 // Errorf returns an error that starts with the line of v.
-func (d *Doc) Errorf(v *hujson.Value, format string, args ...any) error {
-	return fmt.Errorf("line %d: %w", d.line(v.StartOffset), fmt.Errorf(format, args...))
+func (d *Doc) Errorf(v *Value, format string, args ...any) error {
+	return fmt.Errorf("line %d: %w", 1+bytes.Count(d.Data[:v.start], []byte("\n")), fmt.Errorf(format, args...))
 }
 
-// Standard returns the document as plain JSON.
+// Standard returns a document of [Parse] as plain JSON.
 func (d *Doc) Standard() []byte {
 	if d.Root == nil {
 		return []byte("{}")
 	}
-	root := d.Root.Clone()
-	root.Standardize()
-	return root.Pack()
+	return d.Root.AppendJSON(nil, nil)
 }
 
+type kind int
+
+const (
+	word kind = iota // a number, true, false or null
+	str
+	object
+	array
+)
+
+// A Value is part of a document, until that is next edited. A nil Value stands
+// for a missing one, and has no members.
+type Value struct {
+	kind     kind
+	start    int
+	source   string
+	text     string // of a string or a key
+	children []child
+}
+
+// A child is a member of an object, or an item of a list, which has no key.
+type child struct {
+	key, value *Value
+	// comma is the offset of the comma after it, or 0.
+	comma int
+}
+
+func (c child) start() int {
+	if c.key != nil {
+		return c.key.start
+	}
+	return c.value.start
+}
+
+func (v *Value) end() int { return v.start + len(v.source) }
+
+func (v *Value) hasKind(k kind) bool { return v != nil && v.kind == k }
+
+// inside returns what stands between the brackets of an object or a list.
+func (v *Value) inside() string { return v.source[1 : len(v.source)-1] }
+
 // IsObject reports whether v is an object.
-func IsObject(v *hujson.Value) bool { return v != nil && v.Value.Kind() == '{' }
+func (v *Value) IsObject() bool { return v.hasKind(object) }
+
+// Is reports whether v is written just so.
+func (v *Value) Is(source string) bool { return v != nil && v.source == source }
+
+// Source returns v as it is written.
+func (v *Value) Source() string { return v.source }
+
+// Get follows a path of keys from v.
+func (v *Value) Get(path ...string) *Value {
+	for _, name := range path {
+		i := v.index(name)
+		if i < 0 {
+			return nil
+		}
+		v = v.children[i].value
+	}
+	return v
+}
+
+// NonNull is [Value.Get] for a reader to which null means that a value is missing.
+func (v *Value) NonNull(path ...string) *Value {
+	if v = v.Get(path...); !v.Is("null") {
+		return v
+	}
+	return nil
+}
+
+// index finds the last member of that name, which is the one that counts, or -1.
+func (v *Value) index(name string) int {
+	if !v.IsObject() {
+		return -1
+	}
+	i := len(v.children) - 1
+	for i >= 0 && v.children[i].key.text != name {
+		i--
+	}
+	return i
+}
 
 // Members yields the members of v in order, and nothing if v is no object.
-func Members(v *hujson.Value) iter.Seq2[string, *hujson.Value] {
-	return func(yield func(string, *hujson.Value) bool) {
-		if !IsObject(v) {
-			return
-		}
-		members := v.Value.(*hujson.Object).Members
-		for i := range members {
-			if name, _ := String(&members[i].Name); !yield(name, &members[i].Value) {
+func (v *Value) Members() iter.Seq2[string, *Value] {
+	return func(yield func(string, *Value) bool) {
+		for i := 0; v.IsObject() && i < len(v.children); i++ {
+			if c := v.children[i]; !yield(c.key.text, c.value) {
 				return
 			}
 		}
 	}
 }
 
-// Get follows a path of member names from v. It returns nil for a value that
-// is missing or null.
-func Get(v *hujson.Value, path ...string) *hujson.Value {
-	for _, name := range path {
-		v = member(v, name)
+// Keys returns the names in an object.
+func (v *Value) Keys() (names []string) {
+	for name := range v.Members() {
+		names = append(names, name)
 	}
-	if v == nil || v.Value.Kind() == 'n' {
-		return nil
-	}
-	return v
+	return names
 }
 
-// Has reports whether v has a member of that name, be it null.
-func Has(v *hujson.Value, name string) bool { return member(v, name) != nil }
-
-// member returns the last member of that name, which is the one that counts
-// for most JSON readers.
-func member(v *hujson.Value, name string) (found *hujson.Value) {
-	for n, value := range Members(v) {
-		if n == name {
-			found = value
-		}
-	}
-	return found
-}
-
-// String returns the value of a JSON string.
-func String(v *hujson.Value) (string, bool) {
-	if v == nil || v.Value.Kind() != '"' {
+// Text returns the value of a string, and whether v is one.
+func (v *Value) Text() (string, bool) {
+	if !v.hasKind(str) {
 		return "", false
 	}
-	literal := v.Value.(hujson.Literal)
-	if bytes.IndexByte(literal, '\\') < 0 {
-		return string(literal[1 : len(literal)-1]), true
-	}
-	return literal.String(), true
+	return v.text, true
 }
 
-// Scalar is [String], and gives a number or boolean as it is written.
-func Scalar(v *hujson.Value) (string, bool) {
-	if s, ok := String(v); ok || Get(v) == nil {
-		return s, ok
+// Scalar is [Value.Text], and gives a number or a boolean as it is written.
+func (v *Value) Scalar() (string, bool) {
+	if v.NonNull().hasKind(word) {
+		return v.source, true
 	}
-	literal, ok := v.Value.(hujson.Literal)
-	return string(literal), ok
+	return v.Text()
 }
 
-// Strings returns the value of an array of strings, which is never nil.
-func Strings(v *hujson.Value) ([]string, bool) {
-	if v == nil || v.Value.Kind() != '[' {
-		return nil, false
+// Strings returns the strings in a list, or the one that v is.
+func (v *Value) Strings() (all []string) {
+	if v.hasKind(str) {
+		return []string{v.text}
 	}
-	elements := v.Value.(*hujson.Array).Elements
-	list := make([]string, len(elements))
-	for i := range elements {
-		var ok bool
-		list[i], ok = String(&elements[i])
-		if !ok {
-			return nil, false
+	if v.hasKind(array) {
+		for _, c := range v.children {
+			if c.value.kind == str {
+				all = append(all, c.value.text)
+			}
 		}
 	}
-	return list, true
+	return all
+}
+
+// StringList returns nil unless v is a list of nothing but strings.
+func (v *Value) StringList() []string {
+	all := v.Strings()
+	if !v.hasKind(array) || len(all) != len(v.children) {
+		return nil
+	}
+	return append([]string{}, all...)
+}
+
+// PathsWithPrefix returns the dotted paths in v of the keys that start with prefix,
+// or whose strings do.
+func (v *Value) PathsWithPrefix(prefix string) (paths []string) {
+	if v == nil {
+		return nil
+	}
+	starts := func(s string) bool { return strings.HasPrefix(s, prefix) }
+	for i, c := range v.children {
+		name := strconv.Itoa(i)
+		if c.key != nil {
+			name = c.key.text
+		}
+		if starts(name) || slices.ContainsFunc(c.value.Strings(), starts) {
+			paths = append(paths, name)
+			continue
+		}
+		for _, below := range c.value.PathsWithPrefix(prefix) {
+			paths = append(paths, name+"."+below)
+		}
+	}
+	return paths
+}
+
+// AppendJSON appends a value of [Parse] as plain JSON without white space. Each
+// string and key goes through replace, unless that is nil.
+func (v *Value) AppendJSON(out []byte, replace func(string) string) []byte {
+	if v.kind == str && replace != nil {
+		return append(out, rawjson.Encode(replace(v.text))...)
+	}
+	if v.kind == str || v.kind == word {
+		return append(out, v.source...)
+	}
+	out = append(out, v.source[0])
+	for i, c := range v.children {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if c.key != nil {
+			out = append(c.key.AppendJSON(out, replace), ':')
+		}
+		out = c.value.AppendJSON(out, replace)
+	}
+	return append(out, v.source[len(v.source)-1])
 }

@@ -25,12 +25,12 @@ func FuzzAddThenRemove(f *testing.F) {
 			return
 		}
 		names := []string{"new \"one\"", "new two"}
-		section := Get(doc.Root, "s")
-		if (section != nil && !IsObject(section)) || Has(section, names[0]) || Has(section, names[1]) || bytes.Contains(original, []byte("{"+markNothing)) {
+		section := doc.Root.NonNull("s")
+		if (section != nil && !section.IsObject()) || section.Get(names[0]) != nil || section.Get(names[1]) != nil || bytes.Contains(original, []byte("{"+markNothing)) {
 			return
 		}
 		for _, name := range names {
-			if err := doc.Add("s", name, `{"k": [1]}`); err != nil || Get(doc.Root, "s", name, "k") == nil {
+			if err := doc.Add("s", name, `{"k": [1]}`); err != nil || doc.Root.NonNull("s", name, "k") == nil {
 				t.Fatalf("adding to %q gave %q, %v", original, doc.Data, err)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strings"
 
-	"agy-wrap/internal/rawjson"
 	"agy-wrap/internal/text"
 )
 
@@ -18,14 +17,9 @@ const MaxBytes = 4 << 20
 // IsInline reports whether a source is JSON itself: whether it starts with a
 // brace, after any comments.
 func IsInline(source string) bool {
-	scanner := rawjson.Scanner{Comments: true}
-	for _, c := range []byte(text.From([]byte(source))) {
-		scanner.Step(c)
-		if scanner.First != 0 {
-			break
-		}
-	}
-	return scanner.First == '{'
+	p := parser{src: text.From([]byte(source))}
+	p.skip()
+	return p.peek() == '{'
 }
 
 // Load parses a source. The name stands for it in messages.

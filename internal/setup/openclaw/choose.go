@@ -2,15 +2,16 @@ package openclaw
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/agy/probe"
-	"agy-wrap/internal/policy"
 	"agy-wrap/internal/settings"
 )
+
+// BySender is the default of setup's --permissions: each turn may do what its sender may.
+const BySender = "sender"
 
 // A Request is what [Host.Choose] needs to know of a setup.
 type Request struct {
@@ -28,21 +29,24 @@ type Request struct {
 
 // Choose returns the plugin to install.
 func (h Host) Choose(req Request, warnf func(format string, args ...any)) (Plugin, error) {
-	if req.Self == "" {
-		return Plugin{}, errors.New("the path of this binary cannot be found")
+	installed, err := h.Installed()
+	if err != nil {
+		return Plugin{}, err
 	}
-	permissions, err := h.choosePermissions(req)
+	keptPermissions, keptEnv := installed.chosen()
+	permissions, err := h.choosePermissions(req, keptPermissions)
 	if err != nil {
 		return Plugin{}, err
 	}
 	if req.AgyErr != nil {
 		warnf("turns will fail until agy is found: %v", req.AgyErr)
 	}
-	p := Plugin{Command: req.Self, Permissions: permissions, SignIn: req.SignIn, EnvMode: "google", ExactTools: policy.ProvenOrRenewable(h.env.StateDir(), req.Agy)}
-	if req.Settings.Env != "inherit" {
-		p.EnvMode = req.Settings.Env
+	p := Plugin{Command: req.Self, Permissions: permissions, SignIn: req.SignIn, EnvMode: chooseEnv(req.Settings, keptEnv)}
+	if installed.trustsEveryone() && permissions != "skip" {
+		warnf("the plugin gave every sender the same tools; it now has the permissions %s and the env %s, and a guest gets no commands. "+
+			"The way back is --permissions skip --env google", permissions, p.EnvMode)
 	}
-	p.Confinement, err = h.chooseConfinement(req.Settings, permissions, warnf)
+	p.Confinement, err = chooseConfinement(installed.Confinement, req.Settings, permissions)
 	if err != nil {
 		return Plugin{}, err
 	}
@@ -54,30 +58,38 @@ func (h Host) Choose(req Request, warnf func(format string, args ...any)) (Plugi
 	if list.Source == "built-in" && req.AgyErr == nil && !req.Agy.Offline {
 		warnf("OpenClaw gets the built-in list of models, which may differ from your account's; run this again once agy is signed in: %s", list.Error)
 	}
-	p.Models = ListModels(list.Families, req.Settings.ContextLimit)
+	p.Models = ListModels(list.Families, settings.ContextLimit.In(req.Settings))
+	p.Names = otherNames(list.Families, req.Settings.Aliases)
 	return p, nil
 }
 
-// choosePermissions returns the mode of a flag, else that of the installed plugin,
-// else the configured one. The plugin's flags outrank the config file, so they
-// must not be laxer unasked. Nor must they be laxer than the provider that they replace.
-func (h Host) choosePermissions(req Request) (string, error) {
-	installed, err := h.Installed()
-	if err != nil {
-		return "", err
+// chooseEnv returns the env of a flag, else the strictest that is set, or secrets.
+func chooseEnv(s *settings.Settings, kept string) string {
+	kept = cmp.Or(kept, "secrets")
+	if settings.Env.Origin(s).Source == settings.Flag || !settings.Env.AsStrict(kept, settings.Env.In(s)) {
+		return settings.Env.In(s)
 	}
+	return kept
+}
+
+// choosePermissions returns the mode of a flag, else the kept one, else the configured one.
+// Unasked, it is no laxer than a variable, which no turn sees, or the provider that it replaces.
+func (h Host) choosePermissions(req Request, kept string) (string, error) {
 	flag := req.Permissions
-	if req.Settings.Origin("permissions").Source == settings.Flag {
-		flag = cmp.Or(flag, req.Settings.Permissions)
+	if settings.Permissions.Origin(req.Settings).Source == settings.Flag {
+		flag = cmp.Or(flag, settings.Permissions.In(req.Settings))
 	}
-	mode := cmp.Or(flag, installed.Permissions, req.Settings.Permissions, "skip")
+	mode := cmp.Or(flag, kept, stricter(BySender, settings.Permissions.In(req.Settings)))
 	if PermissionsMeaning(mode) == "" {
-		return "", fmt.Errorf("--permissions: there is no mode %q; use skip, sandbox, settings or read-only", mode)
+		return "", fmt.Errorf("--permissions: there is no mode %q; use sender, skip, sandbox, settings or read-only", mode)
 	}
 	if flag != "" {
 		return mode, nil
 	}
-	doc, err := h.parseConfig()
+	if settings.Permissions.Origin(req.Settings).Source == settings.Variable {
+		mode = stricter(mode, settings.Permissions.In(req.Settings))
+	}
+	_, doc, err := h.parseConfig()
 	if err != nil {
 		return "", err
 	}
@@ -85,16 +97,25 @@ func (h Host) choosePermissions(req Request) (string, error) {
 	return stricter(mode, old), err
 }
 
+// stricter returns the mode that permits less; b may be "". [BySender], which the setting
+// permissions does not have, permits less than skip and more than any other.
+func stricter(a, b string) string {
+	if !settings.Permissions.AsStrict(a, b) || (a == "skip" && b == BySender) {
+		return b
+	}
+	return a
+}
+
 // ChooseSignIn returns the plugin's --sign-in: that of a flag, else that of the installed
 // plugin, else that of a variable. With "", each turn goes by the wrapper's config.
 func (h Host) ChooseSignIn(s *settings.Settings) (string, error) {
 	installed, err := h.Installed()
-	from := s.Origin("sign-in").Source
+	from := settings.SignIn.Origin(s).Source
 	switch {
 	case from < settings.Variable || (from == settings.Variable && installed.SignIn != ""):
 		return installed.SignIn, err
 	case s.ChoosesSignIn():
-		return s.SignIn, err
+		return settings.SignIn.In(s), err
 	}
 	return "", err
 }
@@ -103,11 +124,14 @@ func (h Host) ChooseSignIn(s *settings.Settings) (string, error) {
 func PermissionsMeaning(mode string) string {
 	const unattended = "What they would ask you about is refused; OpenClaw's tools need the allow rule mcp(agy-wrap/*)."
 	switch mode {
+	case BySender:
+		return "agy runs commands and writes files only in an owner's turn, and only where\n" +
+			"OpenClaw's policy allows that. Other turns have OpenClaw's tools, and read only the workspace."
 	case "skip":
 		return "agy asks nobody. Whoever can message this OpenClaw, and any page or file\n" +
 			"that the model reads, can have it run any command and read, change or delete any\n" +
 			"file as your user. OpenClaw's tool policy, approvals and sandbox do not cover\n" +
-			"agy's own tools. For less, give --permissions sandbox, settings or read-only."
+			"agy's own tools. For less, give --permissions sender, sandbox, settings or read-only."
 	case "sandbox":
 		return "agy's own settings decide, and its sandbox restricts commands but not edits.\n" + unattended
 	case "settings":
@@ -123,7 +147,7 @@ func PermissionsMeaning(mode string) string {
 func (h Host) pinnedSettings(req Request) (args []string, env map[string]string, err error) {
 	s := req.Settings
 	env = map[string]string{}
-	from := s.Origin("agy").Source
+	from := settings.Agy.Origin(s).Source
 	if req.Agy.Path != "" && from != settings.File && from != settings.Profile {
 		env["AGY_WRAP_AGY"] = req.Agy.Path
 	}
@@ -133,8 +157,8 @@ func (h Host) pinnedSettings(req Request) (args []string, env map[string]string,
 			return nil, nil, err
 		}
 	}
-	if s.Profile != "" {
-		env["AGY_WRAP_PROFILE"] = s.Profile
+	if settings.ProfileName.In(s) != "" {
+		env["AGY_WRAP_PROFILE"] = settings.ProfileName.In(s)
 	}
 	if req.AppDataDir != "" {
 		args = []string{"--app_data_dir", req.AppDataDir}

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"agy-wrap/internal/setup/openclaw/json5"
+	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/rawjson/jsonc"
 )
 
 // An Edit is one change to OpenClaw's config.
@@ -29,10 +30,6 @@ const (
 
 func split(key string) []string { return strings.Split(key, ".") }
 
-func quote(s string) json.RawMessage {
-	return json.RawMessage(strings.TrimSpace(string(indented(s))))
-}
-
 func (e Edit) String() string {
 	switch e.Op {
 	case "set":
@@ -45,21 +42,22 @@ func (e Edit) String() string {
 	return "remove " + e.Key
 }
 
-func (e Edit) apply(doc *json5.Doc) error {
+func (e Edit) apply(doc *jsonc.Doc) error {
 	switch e.Op {
 	case "set":
 		return doc.Set(split(e.Key), string(e.Value))
 	case "add":
-		return doc.Add(split(e.Key), string(e.Value))
+		return doc.AddItem(split(e.Key), string(e.Value))
 	case "remove":
-		var item string
-		_ = json.Unmarshal(e.Value, &item) // It came from quote.
-		return doc.RemoveItem(split(e.Key), item)
+		return doc.RemoveItem(split(e.Key), rawjson.Text(e.Value))
 	}
 	return doc.Unset(split(e.Key))
 }
 
-func list(doc *json5.Doc, key string) []string { return doc.Get(split(key)...).Strings() }
+// valueAt returns the value of a dotted key, or nil.
+func valueAt(doc *jsonc.Doc, key string) *jsonc.Value { return doc.Get(split(key)...) }
+
+func list(doc *jsonc.Doc, key string) []string { return valueAt(doc, key).Strings() }
 
 // namesPlugin reports whether an item of plugins.load.paths is the plugin's folder.
 func (h Host) namesPlugin(path string) bool {
@@ -67,19 +65,19 @@ func (h Host) namesPlugin(path string) bool {
 }
 
 // additions returns what doc lacks for the plugin to load.
-func (h Host) additions(doc *json5.Doc) (edits []Edit) {
+func (h Host) additions(doc *jsonc.Doc) (edits []Edit) {
 	if !slices.ContainsFunc(list(doc, pathsKey), h.namesPlugin) {
-		edits = append(edits, Edit{"add", pathsKey, quote(h.PluginDir)})
+		edits = append(edits, Edit{"add", pathsKey, rawjson.Encode(h.PluginDir)})
 	}
 	// A missing or empty list allows every plugin; one with ours would allow no other.
 	if allow := list(doc, allowKey); len(allow) > 0 && !slices.Contains(allow, ID) {
-		edits = append(edits, Edit{"add", allowKey, quote(ID)})
+		edits = append(edits, Edit{"add", allowKey, rawjson.Encode(ID)})
 	}
 	// A grant that the user has taken away stays away.
-	if doc.Get(split(accessKey)...) == nil {
+	if valueAt(doc, accessKey) == nil {
 		edits = append(edits, Edit{"set", accessKey, json.RawMessage("true")})
 	}
-	if key := entryKey + ".enabled"; !doc.Get(split(key)...).Is("true") {
+	if key := entryKey + ".enabled"; !valueAt(doc, key).Is("true") {
 		edits = append(edits, Edit{"set", key, json.RawMessage("true")})
 	}
 	runtime, _ := runtimeEdits(doc)
@@ -87,31 +85,31 @@ func (h Host) additions(doc *json5.Doc) (edits []Edit) {
 }
 
 // removals undoes additions.
-func (h Host) removals(doc *json5.Doc) (edits []Edit) {
+func (h Host) removals(doc *jsonc.Doc) (edits []Edit) {
 	for _, path := range list(doc, pathsKey) {
 		if h.namesPlugin(path) {
-			edits = append(edits, Edit{"remove", pathsKey, quote(path)})
+			edits = append(edits, Edit{"remove", pathsKey, rawjson.Encode(path)})
 		}
 	}
 	if slices.Contains(list(doc, allowKey), ID) && !onlyAllowed(doc) {
-		edits = append(edits, Edit{"remove", allowKey, quote(ID)})
+		edits = append(edits, Edit{"remove", allowKey, rawjson.Encode(ID)})
 	}
-	if doc.Get(split(entryKey)...) != nil {
+	if valueAt(doc, entryKey) != nil {
 		edits = append(edits, Edit{Op: "unset", Key: entryKey})
 	}
 	return append(edits, runtimeRemovals(doc)...)
 }
 
-func onlyAllowed(doc *json5.Doc) bool {
+func onlyAllowed(doc *jsonc.Doc) bool {
 	return slices.Equal(slices.Compact(list(doc, allowKey)), []string{ID})
 }
 
 // included reports whether keys that setup changes may be in another file.
-func included(doc *json5.Doc) bool {
+func included(doc *jsonc.Doc) bool {
 	return includedAt(doc, pathsKey) || includedAt(doc, allowKey) || includedAt(doc, accessKey)
 }
 
-func includedAt(doc *json5.Doc, key string) bool {
+func includedAt(doc *jsonc.Doc, key string) bool {
 	path := split(key)
 	for n := range len(path) + 1 {
 		if doc.Get(path[:n]...).Get("$include") != nil {
@@ -124,8 +122,8 @@ func includedAt(doc *json5.Doc, key string) bool {
 // patch returns the input of "openclaw config patch" that has the effect of
 // edits, given the document as they left it. A patch replaces lists whole, and
 // deletes with null.
-func patch(edited *json5.Doc, edits []Edit) ([]byte, error) {
-	p, err := json5.Parse([]byte("{}"))
+func patch(edited *jsonc.Doc, edits []Edit) ([]byte, error) {
+	p, err := jsonc.ParseJSON5([]byte("{}"))
 	for _, e := range edits {
 		if err != nil {
 			return nil, err
@@ -140,19 +138,19 @@ func patch(edited *json5.Doc, edits []Edit) ([]byte, error) {
 		}
 		err = p.Set(path, value)
 	}
-	return p.Bytes(), err
+	return p.Data, err
 }
 
 // obstacles returns what else in the config keeps the plugin from working.
 // These are the user's choices, so setup only points them out.
-func obstacles(doc *json5.Doc) (notes []string) {
+func obstacles(doc *jsonc.Doc) (notes []string) {
 	if doc.Get("plugins", "enabled").Is("false") {
 		notes = append(notes, "plugins.enabled is false, so OpenClaw loads no plugin")
 	}
 	if slices.Contains(list(doc, "plugins.deny"), ID) {
 		notes = append(notes, "plugins.deny lists "+ID+", so OpenClaw does not load it")
 	}
-	if doc.Get(split(accessKey)...).Is("false") {
+	if valueAt(doc, accessKey).Is("false") {
 		notes = append(notes, accessKey+" is false, so agy does not learn of turns that another provider answered")
 	}
 	const policy = policyKey + ".allow"
@@ -171,7 +169,7 @@ func obstacles(doc *json5.Doc) (notes []string) {
 }
 
 // leftovers returns what removing the plugin leaves for the user to decide.
-func leftovers(doc *json5.Doc) (notes []string) {
+func leftovers(doc *jsonc.Doc) (notes []string) {
 	if onlyAllowed(doc) {
 		notes = append(notes, allowKey+" still lists "+ID+", since an empty list would allow every plugin")
 	}

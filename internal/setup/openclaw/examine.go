@@ -7,18 +7,20 @@ import (
 	"path/filepath"
 	"slices"
 
+	"agy-wrap/internal/rawjson/jsonc"
 	"agy-wrap/internal/safefile"
-	"agy-wrap/internal/setup/openclaw/json5"
 )
 
 // Examine returns what keeps an installed plugin from working, and what another setup
 // would only improve.
 func (h Host) Examine(installed Installed) (broken, outdated []string) {
-	programs := []string{installed.Command, installed.Env["AGY_WRAP_AGY"]}
-	for _, path := range programs {
+	for _, path := range []string{installed.Command, installed.Env["AGY_WRAP_AGY"]} {
 		if _, err := os.Stat(path); path != "" && err != nil {
 			broken = append(broken, "the plugin runs "+path+", which is gone")
 		}
+	}
+	if installed.trustsEveryone() {
+		broken = append(broken, "the plugin gives every sender the same tools of agy's, whatever OpenClaw's policy says")
 	}
 	if len(stale(h.PluginDir, codeFiles())) > 0 {
 		outdated = append(outdated, "the plugin's code is not that of this agy-wrap")
@@ -27,7 +29,7 @@ func (h Host) Examine(installed Installed) (broken, outdated []string) {
 	if err != nil || !json.Valid(manifest) {
 		broken = append(broken, "the plugin's "+manifestFile+" is missing or damaged")
 	}
-	doc, err := h.parseConfig()
+	_, doc, err := h.parseConfig()
 	switch {
 	case err != nil:
 		return append(broken, err.Error()), outdated
@@ -41,14 +43,15 @@ func (h Host) Examine(installed Installed) (broken, outdated []string) {
 	return broken, outdated
 }
 
-func (h Host) parseConfig() (*json5.Doc, error) {
-	data, err := h.readConfig()
+// parseConfig returns nil data if there is no config file.
+func (h Host) parseConfig() (data []byte, doc *jsonc.Doc, err error) {
+	data, err = readConfig(h.Config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	doc, err := json5.Parse(data)
+	doc, err = jsonc.ParseJSON5(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", h.Config, err)
+		return nil, nil, fmt.Errorf("%s: %w", h.Config, err)
 	}
-	return doc, nil
+	return data, doc, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"agy-wrap/effort"
 	"agy-wrap/internal/agy/probe"
 )
 
@@ -44,6 +45,33 @@ func ListModels(families []probe.Family, contextLimit int64) ModelList {
 	return list
 }
 
+// A Name is one that OpenClaw does not list: an alias of a family, or a name for one of
+// its levels.
+type Name struct {
+	Family string `json:"family"`
+	// Level is the one that the name ends in, or "". A chat starts at it, and /think changes it.
+	Level effort.Level `json:"level,omitempty"`
+}
+
+// otherNames returns the names that lead to the families. aliases are the user's.
+func otherNames(families []probe.Family, aliases map[string]string) map[string]Name {
+	names := map[string]Name{}
+	for _, f := range families {
+		for _, alias := range f.Aliases {
+			names[alias] = Name{Family: f.ID}
+		}
+		for _, base := range append([]string{f.ID}, f.Aliases...) {
+			for _, level := range f.Levels {
+				// An alias of the user's comes first, and takes no level.
+				if name := base + "-" + string(level); aliases[base] == "" && aliases[name] == "" {
+					names[name] = Name{f.ID, level}
+				}
+			}
+		}
+	}
+	return names
+}
+
 // usualLimit returns the tokens at which agy compacts a model's context.
 func usualLimit(model string) int64 {
 	maker, _, _ := strings.Cut(model, "-")
@@ -58,8 +86,9 @@ func usualLimit(model string) int64 {
 	return 200_000 // What OpenClaw assumes of a model that it does not know.
 }
 
-// Suggested returns the id of the model to offer for chats.
-func (l ModelList) Suggested() string { return l.firstEndingIn("-pro") }
+// Suggested returns the id of the model to offer for chats. It is a Flash, which every
+// account has; Pro reportedly needs an Enterprise one.
+func (l ModelList) Suggested() string { return l.firstEndingIn("-flash") }
 
 // firstEndingIn returns the id of the first such model, or else of the first of all.
 func (l ModelList) firstEndingIn(suffix string) string {

@@ -44,33 +44,28 @@ var fixedManifest string
 // A Plugin is what one installation of the plugin is told.
 type Plugin struct {
 	// Command is the wrapper's absolute path. Args and Env go to each call of it.
-	Command string
-	Args    []string
-	Env     map[string]string
-	// Permissions and EnvMode are the values of --permissions and --env.
-	Permissions, EnvMode string
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env"`
+	// Permissions is [BySender] or the value of --permissions.
+	Permissions string `json:"permissions"`
+	// EnvMode is the value of --env. It is "" in a plugin that takes no notice of who sends a message.
+	EnvMode string `json:"envMode"`
 	// SignIn is the value of --sign-in, or "" for no such flag.
-	SignIn string
+	SignIn string `json:"signIn,omitempty"`
 	Confinement
-	// ExactTools says that --only-tools works with this agy.
-	ExactTools bool
-	Models     ModelList
+	Models ModelList       `json:"-"`
+	Names  map[string]Name `json:"names"`
 }
 
 // pluginSettings is the only way by which values reach the plugin's code.
 type pluginSettings struct {
-	Format      int               `json:"format"`
-	Command     string            `json:"command"`
-	Args        []string          `json:"args"`
-	TurnArgs    []string          `json:"turnArgs"`
-	ImageArgs   []string          `json:"imageArgs"`
-	ImageModel  string            `json:"imageModel"`
-	Models      []Model           `json:"models"`
-	Env         map[string]string `json:"env"`
-	Permissions string            `json:"permissions"`
-	ExactTools  bool              `json:"exactTools"`
-	SignIn      string            `json:"signIn,omitempty"`
-	Confinement
+	Format int `json:"format"`
+	Plugin
+	TurnArgs   []string `json:"turnArgs"`
+	ImageArgs  []string `json:"imageArgs"`
+	ImageModel string   `json:"imageModel"`
+	Listed     []Model  `json:"models"`
 }
 
 type file struct {
@@ -82,9 +77,9 @@ type file struct {
 // first because they mark the folder as ours, and the manifest last because
 // OpenClaw loads nothing without it.
 func (p Plugin) files() []file {
+	p.Args = append([]string{}, p.Args...)
 	s := pluginSettings{
-		Format: format, Command: p.Command, Args: append([]string{}, p.Args...), Env: p.Env,
-		Permissions: p.Permissions, ExactTools: p.ExactTools, SignIn: p.SignIn, Confinement: p.Confinement,
+		Format: format, Plugin: p,
 		TurnArgs: p.runArgs(p.Permissions,
 			// After any exit status but 0, OpenClaw would class a failure by words in the model's answer.
 			"--dialect", "openclaw", "--check=false",
@@ -92,16 +87,20 @@ func (p Plugin) files() []file {
 			"--heartbeat", "20s",
 		),
 		// Anyone can send an image, and to look at one takes no permission.
-		ImageArgs:  p.runArgs(stricter(p.Permissions, "settings"), "--check", "--ephemeral", "--dialect", "agy", "--thinking", "low", "--disable-slash-commands"),
+		ImageArgs:  p.runArgs(stricter(p.Permissions, "settings"), "--sender-tools=none", "--check", "--ephemeral", "--dialect", "agy", "--thinking", "low", "--disable-slash-commands"),
 		ImageModel: p.Models.firstEndingIn("-flash"),
-		Models:     append([]Model{}, p.Models.Models...),
+		Listed:     append([]Model{}, p.Models.Models...),
 	}
 	return slices.Concat([]file{{settingsFile, indented(s)}}, codeFiles(), []file{{manifestFile, p.manifest(s.ImageModel)}})
 }
 
 // runArgs returns the arguments of a run whose prompt is on stdin.
 func (p Plugin) runArgs(permissions string, more ...string) []string {
-	args := slices.Concat([]string{"-p", "-", "--env", p.EnvMode, "--permissions", permissions}, more, p.confinementArgs())
+	args := []string{"-p", "-", "--env", p.EnvMode}
+	if permissions != BySender {
+		args = append(args, "--permissions", permissions)
+	}
+	args = slices.Concat(args, more, p.confinementArgs())
 	if p.SignIn != "" {
 		args = append(args, "--sign-in", p.SignIn)
 	}
@@ -122,7 +121,7 @@ func (p Plugin) manifest(imageModel string) []byte {
 	_ = json.Unmarshal([]byte(fixedManifest), &m) // It is embedded, and tested.
 	// Were it "static", /model would find no runtime for these models.
 	m["modelCatalog"] = fmt.Appendf(nil, `{"discovery": {%q: "refreshable"}, "providers": {%[1]q: %s}}`, Provider, rawjson.Encode(p.Models))
-	m["mediaUnderstandingProviderMetadata"] = fmt.Appendf(nil, `{%q: {"capabilities": ["image"], "defaultModels": {"image": %s}}}`, Provider, quote(imageModel))
+	m["mediaUnderstandingProviderMetadata"] = fmt.Appendf(nil, `{%q: {"capabilities": ["image"], "defaultModels": {"image": %s}}}`, Provider, rawjson.Encode(imageModel))
 	return indented(m)
 }
 
@@ -146,14 +145,28 @@ func stale(dir string, wanted []file) (files []file) {
 
 // An Installed is what the plugin's folder says of an earlier setup.
 type Installed struct {
-	Exists      bool `json:"-"`
-	Command     string
-	Env         map[string]string
-	ExactTools  bool
-	Permissions string
-	SignIn      string
-	Confinement
+	Exists bool
+	pluginSettings
 }
+
+// chosen returns the permissions and the env that a setup is to keep, or "". Where a plugin
+// knows no senders, skip and google were its defaults.
+func (i Installed) chosen() (permissions, env string) {
+	if i.EnvMode != "" {
+		return i.Permissions, i.EnvMode
+	}
+	if i.Permissions != "skip" {
+		permissions = i.Permissions
+	}
+	if slices.Contains(i.TurnArgs, "strict") {
+		env = "strict"
+	}
+	return permissions, env
+}
+
+// trustsEveryone reports whether an installed plugin takes no notice of who sends a message,
+// though nobody chose that.
+func (i Installed) trustsEveryone() bool { return i.Exists && i.EnvMode == "" }
 
 // Installed reads the plugin's folder. It refuses one that it cannot be sure to
 // understand, since writing over it could widen the permissions that it holds.
@@ -165,10 +178,7 @@ func (h Host) Installed() (Installed, error) {
 	} else if err != nil {
 		return Installed{}, err
 	}
-	var s struct {
-		Format int
-		Installed
-	}
+	var s pluginSettings
 	err = json.Unmarshal(data, &s)
 	switch {
 	case err == nil && s.Format > format:
@@ -176,8 +186,7 @@ func (h Host) Installed() (Installed, error) {
 	case err != nil || s.Format != format || s.Permissions == "":
 		return Installed{}, fmt.Errorf("%s is damaged; delete it and run this again, with --permissions if you had chosen any", path)
 	}
-	s.Exists = true
-	return s.Installed, nil
+	return Installed{true, s}, nil
 }
 
 // removeFiles leaves the folder if someone has put other files in it.

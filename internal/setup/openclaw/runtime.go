@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"agy-wrap/internal/setup/openclaw/json5"
+	"agy-wrap/internal/rawjson"
+	"agy-wrap/internal/rawjson/jsonc"
 )
 
 const (
@@ -18,18 +19,18 @@ const (
 
 // modelsAreAllowlist reports whether OpenClaw would allow only the keys of modelsKey,
 // as it does in a config that predates policyKey.
-func modelsAreAllowlist(doc *json5.Doc) bool {
-	return doc.Get(split(policyKey)...) == nil && !doc.Get("meta", "migrations", "modelPolicyAllowlist").Is("true")
+func modelsAreAllowlist(doc *jsonc.Doc) bool {
+	return valueAt(doc, policyKey) == nil && !doc.Get("meta", "migrations", "modelPolicyAllowlist").Is("true")
 }
 
 // runtimeEdits sets runtimeKey, where that leaves the same models allowed. Elsewhere it
 // returns a note.
-func runtimeEdits(doc *json5.Doc) (edits []Edit, notes []string) {
-	if doc.Get(split(runtimeKey)...) != nil {
+func runtimeEdits(doc *jsonc.Doc) (edits []Edit, notes []string) {
+	if valueAt(doc, runtimeKey) != nil {
 		return nil, nil
 	}
-	set := Edit{"set", runtimeKey, quote(Provider)}
-	listed := doc.Get(split(modelsKey)...).Keys()
+	set := Edit{"set", runtimeKey, rawjson.Encode(Provider)}
+	listed := valueAt(doc, modelsKey).Keys()
 	switch {
 	case includedAt(doc, runtimeKey):
 	case !modelsAreAllowlist(doc), slices.Contains(listed, ourModels), takesOver(doc) && slices.Contains(listed, oldID+"/*"):
@@ -41,11 +42,11 @@ func runtimeEdits(doc *json5.Doc) (edits []Edit, notes []string) {
 }
 
 // runtimeRemovals undoes runtimeEdits.
-func runtimeRemovals(doc *json5.Doc) []Edit {
+func runtimeRemovals(doc *jsonc.Doc) []Edit {
 	if !slices.Equal(list(doc, runtimeKey), []string{Provider}) {
 		return nil
 	}
-	models, policy := doc.Get(split(modelsKey)...), doc.Get(split(policyKey)...)
+	models, policy := valueAt(doc, modelsKey), valueAt(doc, policyKey)
 	onlyOurs := len(models.Keys()) == 1 && len(models.Get(ourModels).Keys()) == 1
 	switch {
 	case onlyOurs && modelsAreAllowlist(doc):

@@ -7,20 +7,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"agy-wrap/internal/test/agysim/store"
 )
 
 // agent is a custom agent. Its methods treat nil as the default agent.
 type agent struct {
 	Name                  string         `json:"name"`
 	Description           string         `json:"description"`
-	Tools                 []string       `json:"tools"` // nil: all
+	Tools                 []string       `json:"tools"` // nil: those of the default agent
 	Plugins               []string       `json:"plugins"`
 	Hooks                 []string       `json:"hooks"` // files in the form of hooks.json
 	Servers               []serverConfig `json:"mcpServers"`
 	InheritMCP            *bool          `json:"inheritMcp"`
 	InheritCustomizations *bool          `json:"inheritCustomizations"`
+	// ExcludeDefaultComponents leaves agy's own system prompt out.
+	ExcludeDefaultComponents bool `json:"excludeDefaultComponents"`
+	// Body is the file's text below the frontmatter.
+	Body string `json:"agysimBody"`
 
 	path string
 }
@@ -58,6 +60,12 @@ func (a *agent) hasTool(name string) bool {
 		slices.ContainsFunc(a.Tools, func(tool string) bool { return currentName(tool) == currentName(name) })
 }
 
+// canCall is hasTool, but for the tools that from 1.2.7 only an agent that lists them has.
+func (t *turn) canCall(name string) bool {
+	byDefault := t.agent == nil || t.agent.Tools == nil
+	return t.agent.hasTool(name) && (!byDefault || !isSearchTool(name) || !t.version.from("1.2.7"))
+}
+
 // unknownTool is a name in the agent's list that agy does not have, if there is one.
 func (a *agent) unknownTool() string {
 	if a != nil {
@@ -87,11 +95,11 @@ func (s *sim) agents() []*agent {
 	}
 	var agents []*agent
 	for _, parent := range parents {
-		for _, path := range children(filepath.Join(parent, "agents")) {
+		for _, path := range append(children(filepath.Join(parent, "agents")), mounts(parent, "agents.json")...) {
 			if filepath.Ext(path) != ".md" {
 				path = filepath.Join(path, "agent.md")
 			}
-			if a := readAgent(path); a != nil && s.version.from("1.1.6") {
+			if a := readAgent(path, s.version); a != nil && s.version.from("1.1.6") {
 				agents = append(agents, a)
 			}
 		}
@@ -134,9 +142,6 @@ func (s *session) rememberAgent() error {
 	if err := os.MkdirAll(filepath.Dir(s.agentNote()), 0o755); err != nil {
 		return err
 	}
-	if err := store.SetAgent(s.dataDir(), s.conversation.ID, s.agent.Name); err != nil {
-		return err
-	}
 	return os.WriteFile(s.agentNote(), jsonLine(notedAgent{s.agent, s.agent.path}), 0o644)
 }
 
@@ -150,24 +155,25 @@ func (s *session) recallAgent() *agent {
 }
 
 // readAgent returns nil for a file that agy would not discover.
-func readAgent(path string) *agent {
+func readAgent(path string, v version) *agent {
 	data, _ := os.ReadFile(path)
 	rest, opened := strings.CutPrefix(strings.ReplaceAll(string(data), "\r\n", "\n"), "---\n")
-	front, _, closed := strings.Cut(rest, "\n---")
+	front, body, closed := strings.Cut(rest, "\n---")
 	object := []byte(front)
 	if !isObject(object) {
-		object = simpleYAML(front)
+		object = simpleYAML(front, v)
 	}
 	a := &agent{path: path}
 	if !opened || !closed || json.Unmarshal(object, a) != nil || a.Name == "" || a.Description == "" {
 		return nil
 	}
+	a.Body = strings.TrimSpace(body)
 	return a
 }
 
 // simpleYAML turns top-level keys with scalars, lists of scalars or one-line JSON into
 // a JSON object. It returns nil for anything else.
-func simpleYAML(text string) []byte {
+func simpleYAML(text string, v version) []byte {
 	fields := map[string]any{}
 	var key string
 	var list []json.RawMessage
@@ -187,6 +193,9 @@ func simpleYAML(text string) []byte {
 		}
 		name, rest, ok := strings.Cut(trimmed, ":")
 		value := yamlValue(rest)
+		if value == nil && name == "description" && v.from("1.3.6") { // it may hold a colon
+			value = jsonLine(strings.TrimSpace(rest))
+		}
 		if !ok || value == nil || line[0] == ' ' {
 			return nil
 		}

@@ -99,11 +99,30 @@ func (s *session) attach(ctx context.Context) error {
 		}
 		id = store.NewID()
 	}
+	if s.knobs.broken("summary-row") && exists(filepath.Join(s.dataDir(), "brain")) {
+		if err := s.requireSummaries(); err != nil {
+			return err
+		}
+	}
+	if s.knobs.broken("confined") {
+		if err := appendFile(filepath.Join(s.geminiDir, "runs"), id+"\n"); err != nil {
+			return err
+		}
+	}
+	if s.knobs.broken("writes-only") {
+		_ = appendFile(filepath.Join(s.geminiDir, "runs"), id+"\n") // the case notices if it is missing
+	}
+	if s.resumed && s.knobs.broken("model-switch") {
+		s.model = model{ID: "gemini-3.8-flash-high"}
+	}
 	if err := s.lockPresence(ctx, id); err != nil {
 		return err
 	}
 	options := store.Options{
 		ID: id, Model: store.Model(s.model), ContextLimit: cmp.Or(s.knobs.number("CONTEXT_LIMIT"), s.model.contextLimit()),
+	}
+	if s.knobs.broken("stored-level") {
+		options.Model.ID, _ = s.model.split()
 	}
 	open := s.create
 	if s.resumed {
@@ -113,8 +132,22 @@ func (s *session) attach(ctx context.Context) error {
 		return s.refuseStart(err.Error())
 	}
 	s.record.set("conversation", id)
-	if err := store.SetLast(s.dataDir(), s.cwd, id); err != nil {
-		s.logf("Failed to update the conversation cache: %v", err)
+	if !s.knobs.broken("continue-cache") {
+		if err := store.SetLast(s.dataDir(), s.cwd, id); err != nil {
+			s.logf("Failed to update the conversation cache: %v", err)
+		}
+	}
+	// Others can find the conversation from here on, though neither the log nor an event names it yet.
+	if path := s.knobs.get("LATE_INIT"); path != "" {
+		stderrf("agysim: stored")
+		for !exists(path) {
+			if sleep(ctx, pollInterval) != nil {
+				return s.refuseStart("interrupted")
+			}
+		}
+	}
+	if !s.resumed && !s.knobs.broken("log-created") {
+		s.logf("Created conversation %s", id)
 	}
 	return nil
 }
@@ -127,8 +160,7 @@ func (s *session) create(options store.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	s.logf("Created conversation %s", options.ID)
-	return s.rememberAgent()
+	return errors.Join(s.summarize(), s.rememberAgent())
 }
 
 func (s *session) resume(options store.Options) error {
@@ -139,6 +171,13 @@ func (s *session) resume(options store.Options) error {
 	s.conversation = conversation
 	for _, step := range steps {
 		s.history.add(step)
+	}
+	switch {
+	case s.knobs.broken("resume"):
+	case s.knobs.broken("fork") && len(steps) > 0 && steps[0].InheritedFrom != "":
+	case s.knobs.broken("resume-unfinished") && len(steps) > 0 && steps[len(steps)-1].Usage == store.Usage{}:
+	default:
+		s.contents = storedContents(steps)
 	}
 	s.agent = s.recallAgent()
 	s.logf("Resumed conversation %s", options.ID)
@@ -161,6 +200,9 @@ func (s *session) latestConversation() string {
 // lockPresence waits for any other process that has the conversation open.
 func (s *session) lockPresence(ctx context.Context, id string) (err error) {
 	path := filepath.Join(s.dataDir(), "presence", id+".lock")
+	if s.knobs.broken("presence-lock") {
+		path += ".held"
+	}
 	for waited := false; ; waited = true {
 		s.presence, err = safefile.Acquire(path, 0)
 		if !errors.Is(err, safefile.ErrBusy) {
@@ -183,7 +225,7 @@ func (s *session) detach() error {
 		return nil // exiting with the database open leaves the WAL
 	}
 	defer s.presence.Release()
-	return s.conversation.Close()
+	return errors.Join(s.team.dismiss(), s.conversation.Close())
 }
 
 func (s *session) brainDir() string { return filepath.Join(s.dataDir(), "brain", s.conversation.ID) }

@@ -22,6 +22,8 @@
 //	                     mcp-stall; the first four apply only to an account's sign-in, and
 //	                     without START_FAILURES the first three also fail "models"
 //	START_FAILURES       START applies only to this many processes; needs RECORD
+//	LATE_INIT            a file. Once the conversation is stored and -c knows it, "agysim: stored"
+//	                     on stderr; the log and the init name it only when the file exists
 //	VALID_KEY            the only GEMINI_API_KEY that the API accepts; default any
 //	NO_AUTO_MODE         a machine or an account without auto mode
 //	READ_URL_UNASKED     read_url needs no allow rule
@@ -32,7 +34,9 @@
 //	KEEP_WAL             exit with the turn's rows still in the WAL
 //	CONTEXT_LIMIT        the limit stored in the conversation, in place of the model's
 //	IGNORE_HOOKS         run no hooks
+//	IGNORE_ENDPOINT      answer without calling GOOGLE_GEMINI_BASE_URL
 //	IGNORE_AGENT_TOOLS   let a custom agent use tools outside its list
+//	BREAK                break one assumption about agy; breaks.go lists the names
 //
 // Reports about agy conflict on these points, so each has a knob for the other reading:
 //
@@ -45,6 +49,11 @@
 //	EMPTY_HOOK_DENIES    a PreToolUse hook that prints nothing stops the tool
 //	FIRST_INVOCATION     invocationNum of a turn's first model call; default 0
 //	MCP_NO_ENV           stdio servers inherit only PATH and HOME
+//	RELOAD_MCP           read the MCP config, and start its servers again, before each turn
+//	STREAM_SURVIVES_ERROR  an error of the API does not end a stream of turns
+//	READ_USER_DATA_DIR   ANTIGRAVITY_USER_DATA_DIR is the data folder
+//	IGNORE_TERM          record SIGTERM, and carry on
+//	CONTINUE_WINS        take -c beside --conversation, and follow it
 //
 // # The record folder
 //
@@ -62,6 +71,7 @@
 //	args, env     one argument or variable a line, raw bytes
 //	prompt        the last prompt as the model saw it, raw bytes
 //	received      the last prompt as it arrived, raw bytes
+//	settings      the contents of the last --settings
 //	signin        account, key, cloud or gateway
 //	conversation  the id, with no newline
 //	tools         the MCP tools that the model saw, server/tool a line
@@ -79,18 +89,36 @@
 //	Call the MCP tool `NAME` with the arguments {JSON}
 //	Call the MCP tool `NAME` on the server `SERVER` with the arguments {JSON}
 //
+// Before it speaks, it also reads the files whose absolute paths stand below a line
+// with "Open each" or ending in "in this file:", even those of a turn that failed.
+//
 // The calls pass through the agent's tool list, hooks and permissions. The answer is
-// then their outputs, with "Error: ..." for one that failed. These tools do something:
+// then their outputs, with "Error: ..." for one that failed, or "Done." for none. These tools do something:
 //
 //	run_command                CommandLine, Cwd
+//	run_workflow               CommandLine (made up; it takes no permission)
 //	write_file, write_to_file  TargetFile, CodeContent
-//	read_file, view_file       AbsolutePath
+//	read_file, view_file       Path, or AbsolutePath
+//	edit_file                  Path, Target, Replacement
+//	read_resource              ServerName, Uri (made up)
 //	call_mcp_tool              ServerName, ToolName, Arguments
 //	search_web                 query (a canned result)
 //	read_url_content           Url (a canned result)
 //	open_browser_url           Url, Download (true takes the permission download_url)
 //	ask_question               (a step of type unknown, and an empty answer)
 //	invoke_subagent            (a step of type subagent; nothing runs)
+//	send_message, update_steps  (a step, and no more)
+//
+// # An endpoint
+//
+// On an API key with GOOGLE_GEMINI_BASE_URL, that endpoint is the model, and no script
+// counts. The requests have agy's form and about its size, with filler for its own words.
+// 429, 503 and a broken stream are tried nine times, but without agy's pauses.
+//
+// More is real with an endpoint. Subagents have conversations of their own, work one by one
+// while their parent is idle, and report by send_message. A command that outlasts
+// WaitMsBeforeAsync becomes a background task. The model writes the summary of /compact, and
+// is sent skills, hooks' messages and eager MCP tools.
 //
 // # Scripts
 //
@@ -110,12 +138,16 @@
 //	cut TEXT             an answer that breaks off after TEXT and is retried
 //	result-error TEXT    the result is ERROR with TEXT, though no step failed; exit 0
 //	end                  SUCCESS at once; a step in progress stays ACTIVE
-//	subagent             a call of invoke_subagent
+//	subagent             a call of invoke_subagent, and from 1.5.14 a reminder
+//	send-message         a call of send_message, which wakes the latest subagent
+//	remind               a system message of agy's own, which is no report
+//	skip-files           the model does not open the files that it was told to
 //	background           a task that holds back the later steps; killed if no report follows
 //	report               the subagent or task is done: a system message, and the model speaks again
 //	daemon               a task whose step stays ACTIVE, and which is ended at exit
 //	refuse-beside-running  one tool ERROR beside one ACTIVE; after the script, a hang
-//	finish JSON          structured output; by default it is made from the last answer
+//	finish JSON          structured output; by default it is made from the last answer.
+//	                     Later results of the conversation repeat it.
 //	empty                SUCCESS with no answer
 //	quota-notice [third-party]  the quota message as the answer
 //	refusal              the service's refusal as the answer
@@ -127,7 +159,7 @@
 //	wait-file PATH       wait until the file exists
 //	sleep DURATION       wait that long
 //	hang                 wait for a signal or the print timeout
-//	linger               stay after the final result
+//	linger [LINE]        stay after the final result, and then write LINE to stderr
 //	ignore-term          record SIGTERM, and carry on
 //	grandchild           start a process that holds stdout and stderr, for a minute at most
 //	log LINE, stderr LINE, raw LINE  write to the log, stderr or stdout

@@ -39,8 +39,8 @@ func TestEndsOfATurn(t *testing.T) {
 		{script: "retry overload; say b", knob: "VERSION=1.5.12", want: `1 DONE error_message; 2 model; ERROR "b\n"`},
 		{script: "cut a; say b", want: `1 cut "a\n"; 2 DONE error_message; 3 model; SUCCESS "a\nb\n"`},
 		{script: "say a; result-error context canceled", want: `1 model; ERROR "a\n"`},
-		{script: "subagent; say a; report; say b", want: started + `2 DONE subagent; 3 model; 4 DONE system_message; 5 model; SUCCESS "a\nb\n"`},
-		{script: "subagent; say a", want: started + `2 DONE subagent; 3 model; SUCCESS "a\n"`},
+		{script: "subagent; say a; report; say b", want: started + `2 DONE subagent; 3 DONE system_message; 4 model; 5 DONE system_message; 6 model; SUCCESS "a\nb\n"`},
+		{script: "subagent; say a", knob: "VERSION=1.5.13", want: started + `2 DONE subagent; 3 model; SUCCESS "a\n"`},
 		{
 			script: "background; say a; report; say b", want: started + `2 DONE tool; 3 model; 4 DONE system_message; 5 model; SUCCESS "a\nb\n"`,
 			stderr: "root agent idle; waiting for 1 background task(s) to finish\n",

@@ -158,7 +158,8 @@ func (t *turn) hookInput(event string) hookInput {
 }
 
 func (t *turn) runHook(set hookSet, h hook, input hookInput) ([]byte, error) {
-	if runtime.GOOS == "windows" && strings.Contains(h.Command, `"`) && !t.version.from("1.5.8") {
+	skipsQuoted := (runtime.GOOS == "windows" && !t.version.from("1.5.8")) || t.knobs.broken("hook-quotes")
+	if skipsQuoted && strings.Contains(h.Command, `"`) {
 		return []byte(`{"decision":"allow"}`), nil // Such a hook was skipped.
 	}
 	ctx, cancel := context.WithTimeoutCause(t.ctx, time.Duration(cmp.Or(h.Timeout, 30))*time.Second, errHookTimeout)
@@ -192,6 +193,8 @@ func (t *turn) preToolUse(call store.Call) (decision string, err error) {
 				switch {
 				case err != nil:
 					return "", fmt.Errorf(`JSON hook "jsonhook__%s_PreToolUse_%d_%d" failed: %w`, set.name, i, j, err)
+				case verdict.Decision == "auto_approve" && t.knobs.broken("deny-wins"):
+					return verdict.Decision, nil
 				case verdict.Decision == "deny":
 					return "", fmt.Errorf("tool call denied by pre-tool hook: %s", verdict.Reason)
 				case verdict.Decision != "allow":
@@ -285,9 +288,11 @@ func (t *turn) inject(step map[string]json.RawMessage) error {
 		var err error
 		switch key {
 		case "ephemeralMessage":
-			err = t.step(store.Ephemeral(text), "unknown")
+			if !t.knobs.broken("ephemeral-message") {
+				err = t.notify(store.Ephemeral(text), "unknown")
+			}
 		case "systemMessage":
-			err = t.step(store.System(text), "system_message")
+			err = t.notify(store.System(text), "system_message")
 		case "userMessage":
 			err = t.step(store.User(text), "user_input")
 		default:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 )
 
@@ -67,6 +68,9 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	if s.knobs.broken("print-attached") && slices.Contains(args, "--print="+s.flags.get("print")) {
+		return exitf(2, "flags provided but not defined: -print=")
+	}
 	return s.dispatch(ctx)
 }
 
@@ -78,11 +82,15 @@ func newSim() (*sim, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.knobs.applyBreak(); err != nil {
+		return nil, err
+	}
 	s.cwd, err = os.Getwd()
 	if err != nil {
 		return nil, err
 	}
 	s.cwd = resolved(s.cwd)
+	s.ignoreTerm.Store(s.knobs.on("IGNORE_TERM"))
 	return s, nil
 }
 
@@ -94,6 +102,9 @@ func (s *sim) dispatch(ctx context.Context) error {
 	case s.flags.on("version"):
 		stdoutf("%s\n", s.version.text)
 		return nil
+	}
+	if s.flags.on("continue") && s.knobs.on("CONTINUE_WINS") {
+		delete(s.flags.values, "conversation")
 	}
 	if err := s.flags.validate(s.version); err != nil {
 		return err
@@ -116,7 +127,16 @@ func (s *sim) dispatch(ctx context.Context) error {
 	return s.converse(ctx)
 }
 
-func (s *sim) dataDir() string   { return filepath.Join(s.geminiDir, "antigravity-cli") }
+func (s *sim) dataDir() string {
+	if dir := os.Getenv("ANTIGRAVITY_USER_DATA_DIR"); dir != "" && s.knobs.on("READ_USER_DATA_DIR") {
+		return dir
+	}
+	if name := s.flags.get("app_data_dir"); name != "" && !s.knobs.broken("app-data-dir") {
+		return filepath.Join(s.geminiDir, name)
+	}
+	return filepath.Join(s.geminiDir, "antigravity-cli")
+}
+
 func (s *sim) configDir() string { return filepath.Join(s.geminiDir, "config") }
 
 // resolved follows symbolic links as far as the path exists.

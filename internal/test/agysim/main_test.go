@@ -111,7 +111,7 @@ func FuzzParsers(f *testing.F) {
 				t.Errorf("arguments %q are not an object", call.Args)
 			}
 		}
-		if object := simpleYAML(text); object != nil && !isObject(object) {
+		if object := simpleYAML(text, version{}); object != nil && !isObject(object) {
 			t.Errorf("frontmatter became %q", object)
 		}
 		if prompt, refusal := streamPrompt(text); prompt != "" && refusal != nil {

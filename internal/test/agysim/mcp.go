@@ -30,7 +30,8 @@ type server struct {
 	serverConfig
 	client  *mcp.ClientSession // nil: it failed to start
 	tools   []string
-	dropped []string // offered by the server, but not shown to the model
+	eager   []*mcp.Tool // those of tools that ask to be declared
+	dropped []string    // offered by the server, but not shown to the model
 }
 
 func (s *session) startServers(ctx context.Context) *servers {
@@ -118,6 +119,9 @@ func (s *server) connect(ctx context.Context, transport mcp.Transport) error {
 			return errors.Join(err, client.Close())
 		case s.admits(tool.Name) && hasObjectRoot(jsonLine(tool.InputSchema)):
 			s.tools = append(s.tools, tool.Name)
+			if tool.Meta["antigravity/alwaysLoad"] == true {
+				s.eager = append(s.eager, tool)
+			}
 		default:
 			s.dropped = append(s.dropped, tool.Name)
 		}
@@ -191,7 +195,11 @@ func (s *servers) check(call mcpCall) error {
 
 func (t *turn) callMCP(call mcpCall) (string, error) {
 	one := t.servers.named(call.ServerName)
-	ctx, cancel := context.WithTimeout(t.ctx, one.timeout(180*time.Second))
+	limit := one.timeout(180 * time.Second)
+	if t.knobs.broken("call-timeout") {
+		limit = 10 * time.Millisecond
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, limit)
 	defer cancel()
 	params := &mcp.CallToolParams{Name: call.ToolName, Meta: mcp.Meta{"antigravity.google/conversation_id": t.conversation.ID}}
 	if isObject(call.Arguments) {

@@ -97,7 +97,8 @@ func (t *turn) conclude(cause error) error {
 	}
 	r := t.totals()
 	r.Response, t.lastResponse = t.response, t.response
-	if t.version.from("1.1.27") {
+	r.Structured = t.memory.Structured // an earlier turn's, unless this one has finished
+	if t.version.from("1.1.27") && !t.knobs.broken("refused-tool") {
 		r.Denied = t.denied
 	}
 	t.status = 0
@@ -106,7 +107,7 @@ func (t *turn) conclude(cause error) error {
 	switch {
 	case cause == nil || errors.Is(cause, errEndedEarly):
 		r.Error = cmp.Or(t.resultError, t.history.staleError(t.version))
-		r.Schema, r.Structured = t.schema, t.structured
+		r.Schema = t.schema
 	case errors.As(cause, &denied):
 		if t.response == "" {
 			stderrf("%s", denied.notice())
@@ -125,7 +126,7 @@ func (t *turn) conclude(cause error) error {
 		r.Error, r.Reason = failed.Text, "error"
 		t.report(r)
 		t.complain(*failed)
-		if t.status != 0 && t.flags.streamInput() {
+		if t.status != 0 && t.flags.streamInput() && !t.knobs.on("STREAM_SURVIVES_ERROR") {
 			return exitf(t.status, "")
 		}
 		return nil
@@ -167,6 +168,9 @@ func (t *turn) timeOut(r result) {
 	limit := t.flags.printTimeout(t.version)
 	r.Reason = "print_timeout"
 	switch {
+	case t.knobs.broken("print-timeout"):
+		r.Reason = ""
+		t.report(r)
 	case t.version.from("1.5.0"):
 		r.Error = fmt.Sprintf("print timeout after %s with the turn still in progress; the response is partial", limit)
 		t.report(r)

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"agy-wrap/internal/test/agysim/store"
 )
 
 // settings is the part of settings.json that the fake agy acts on.
@@ -34,6 +36,7 @@ type rules struct {
 
 // loadSettings reads the saved settings, then lays --settings over them, except for "models".
 func (s *sim) loadSettings() error {
+	defer s.addSharedRules()
 	if s.version.from("1.1.4") {
 		readJSON(filepath.Join(s.dataDir(), "settings.json"), &s.settings)
 	}
@@ -44,6 +47,7 @@ func (s *sim) loadSettings() error {
 	if err != nil {
 		return exitf(1, "Error: reading --settings file: %v", err)
 	}
+	s.record.set("settings", string(data)+"\n")
 	var given map[string]json.RawMessage
 	if err := json.Unmarshal(data, &given); err != nil {
 		return exitf(1, "Error: --settings: %v", err)
@@ -65,8 +69,44 @@ func (s *sim) loadSettings() error {
 	if err := json.Unmarshal(data, &s.settings); err != nil {
 		return exitf(1, "Error: --settings: %v", err)
 	}
+	if s.knobs.broken("download-rule") && slices.Contains(s.settings.Permissions.Deny, "download_url(*)") {
+		return exitf(1, "Error: --settings: unknown action download_url")
+	}
+	if s.knobs.broken("deny-rules") {
+		s.settings.Permissions.Deny = nil
+	}
 	s.settings.autoModeOff = string(given["agentMode"]) == `""`
 	return nil
+}
+
+// addSharedRules adds the rules of config/config.json, and of the projects that have the launch directory or that --project names.
+// --settings does not replace them.
+func (s *sim) addSharedRules() {
+	add := func(more rules) {
+		all := &s.settings.Permissions
+		all.Allow, all.Ask, all.Deny = append(all.Allow, more.Allow...), append(all.Ask, more.Ask...), append(all.Deny, more.Deny...)
+	}
+	var shared struct {
+		UserSettings struct{ GlobalPermissionGrants rules }
+	}
+	readJSON(filepath.Join(s.configDir(), "config.json"), &shared)
+	add(shared.UserSettings.GlobalPermissionGrants)
+	for _, path := range children(filepath.Join(s.configDir(), "projects")) {
+		var project struct {
+			ID, Name         string
+			PermissionGrants struct{ PermissionGrants rules }
+			ProjectResources struct{ Resources []struct{ FolderURI string } }
+		}
+		readJSON(path, &project)
+		name := s.flags.get("project")
+		applies := name != "" && (name == project.ID || name == project.Name) && !s.knobs.broken("project-flag")
+		for _, resource := range project.ProjectResources.Resources {
+			applies = applies || (resource.FolderURI == store.FileURI(s.cwd) && !s.knobs.broken("project-folder"))
+		}
+		if applies {
+			add(project.PermissionGrants.PermissionGrants)
+		}
+	}
 }
 
 // mode is accept-edits, plan, auto, or "" for the mode that asks. An unknown name, "default" too, counts as none.
@@ -151,8 +191,37 @@ func (d *autoDenial) notice() string {
 		"Alternatively, re-run with --dangerously-skip-permissions to auto-approve all tools.", d.action, d.action)
 }
 
-// permit applies the rules to a call, given what the hooks decided about it.
+// permit applies the rules to a call, and then the sandbox.
 func (t *turn) permit(tool string, n need, decision string) error {
+	switch {
+	case t.knobs.broken("settings-once"):
+		if err := t.loadSettings(); err != nil {
+			return err
+		}
+	case t.knobs.broken("read-regex") && n.action == "read_file":
+		n.target = filepath.Base(n.target)
+	case t.knobs.broken("url-regex"):
+		t.settings.Permissions.Allow = slices.DeleteFunc(t.settings.Permissions.Allow, func(rule string) bool { return strings.HasPrefix(rule, "read_url(regex:") })
+	}
+	if err := t.applyRules(tool, n, decision); err != nil || n.action != "command" {
+		return err
+	}
+	if t.skipsPermissions() || (!t.flags.on("sandbox") && t.mode() != "auto") {
+		return nil
+	}
+	rules := t.settings.Permissions
+	for _, rule := range slices.Concat(rules.Allow, rules.Deny, rules.Ask) {
+		action, rest, _ := strings.Cut(rule, "(")
+		path := strings.TrimSuffix(rest, ")")
+		if strings.HasSuffix(action, "_file") && path != "*" && !strings.HasPrefix(path, "regex:") && !filepath.IsAbs(path) {
+			return fmt.Errorf("sandbox: non-absolute file path %q", path)
+		}
+	}
+	return nil
+}
+
+// applyRules judges a call, given what the hooks decided about it.
+func (t *turn) applyRules(tool string, n need, decision string) error {
 	rules := t.settings.Permissions
 	switch {
 	case decision == "auto_approve":

@@ -14,6 +14,21 @@ import (
 // maxInput is how many bytes of a prompt reach the model.
 const maxInput = 191_986
 
+// promptAsSeen is what the model gets of a prompt.
+func (s *sim) promptAsSeen(prompt string) string {
+	switch {
+	case s.knobs.broken("prompt-cut"):
+		prompt = prompt[:min(len(prompt), 100_000)]
+	case s.knobs.broken("prompt-uncut"):
+		return cleanPrompt(prompt)
+	case s.knobs.broken("keeps-invisible"):
+		return cutPrompt(prompt)
+	case s.knobs.broken("removes-marks"):
+		prompt = regexp.MustCompile(`\pM`).ReplaceAllString(prompt, "")
+	}
+	return cutPrompt(cleanPrompt(prompt))
+}
+
 // cleanPrompt removes the characters that agy keeps from the model. Invalid UTF-8 becomes U+FFFD.
 func cleanPrompt(prompt string) string {
 	return strings.Map(func(r rune) rune {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -66,6 +67,11 @@ func splitActions(script string) []string {
 func (t *turn) act(action string) error {
 	verb, arg, _ := strings.Cut(action, " ")
 	text := strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\s`, " ").Replace(arg)
+	if slices.Contains([]string{"say", "partial", "cut", "flood", "finish", "store-silently"}, verb) {
+		if err := t.openFiles(); err != nil {
+			return err
+		}
+	}
 	switch verb {
 	case "say":
 		return t.say(text)
@@ -108,16 +114,6 @@ func (t *turn) act(action string) error {
 		t.resultError = text
 	case "end":
 		return errEndedEarly
-	case "subagent":
-		return t.callTool(store.Call{Name: "invoke_subagent", Args: `{"Role":"Helper","TypeName":"self"}`})
-	case "background":
-		return t.startBackground()
-	case "daemon":
-		return t.startDaemon()
-	case "report":
-		return t.deliverReport()
-	case "refuse-beside-running":
-		return t.refuseBesideRunning()
 	case "finish":
 		if !isObject([]byte(arg)) {
 			return fmt.Errorf("action %q: want a JSON object", action)
@@ -136,10 +132,33 @@ func (t *turn) act(action string) error {
 		n, err := strconv.Atoi(arg)
 		t.history.cached, t.history.fresh = n, 0
 		return err
+	case "skip-files":
+		return t.skipFiles()
 	default:
-		return t.actOnProcess(verb, arg)
+		return t.actOnWork(verb, arg)
 	}
 	return nil
+}
+
+// actOnWork carries out the actions for subagents and background tasks.
+func (t *turn) actOnWork(verb, arg string) error {
+	switch verb {
+	case "subagent":
+		return t.startSubagent()
+	case "send-message":
+		return t.messageSubagent()
+	case "remind":
+		return t.remind()
+	case "background":
+		return t.startBackground()
+	case "daemon":
+		return t.startDaemon()
+	case "report":
+		return t.deliverReport()
+	case "refuse-beside-running":
+		return t.refuseBesideRunning()
+	}
+	return t.actOnProcess(verb, arg)
 }
 
 // actOnProcess carries out the actions that add nothing to the conversation.
@@ -166,7 +185,7 @@ func (t *turn) actOnProcess(verb, arg string) error {
 	case "raw":
 		stdoutf("%s\n", arg)
 	case "linger":
-		t.linger = true
+		t.linger = &arg
 	case "ignore-term":
 		t.ignoreTerm.Store(true)
 	case "grandchild":

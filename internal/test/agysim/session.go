@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -30,14 +31,17 @@ type session struct {
 	conversation *store.Conversation
 	presence     *safefile.Lock
 	history      history
-	resumed      bool // the next turn opens with a system message
+	contents     []content // what a request to an endpoint repeats
+	resumed      bool      // the next turn opens with a system message
 	denied       []deniedAction
 	hookSets     []hookSet
 	started      bool // the SessionStart hooks have run
 	lastResponse string
 	daemons      int
-	linger       bool
-	status       int // the exit status that the latest turn earned
+	lastSubagent string
+	team         team
+	linger       *string // what to say while staying on, or nil
+	status       int     // the exit status that the latest turn earned
 }
 
 func (s *sim) converse(ctx context.Context) error {
@@ -65,7 +69,10 @@ func (s *sim) converse(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if n.linger {
+	if n.linger != nil {
+		if *n.linger != "" {
+			stderrf("%s", *n.linger)
+		}
 		<-ctx.Done()
 		return exitf(1, "")
 	}
@@ -130,7 +137,10 @@ func (s *session) runTurns(ctx context.Context, prompt string) error {
 	if err := s.attach(ctx); err != nil {
 		return err
 	}
-	s.announce(name)
+	announce := sync.OnceFunc(func() { s.announce(prompt) })
+	if prompt != "" || !s.knobs.broken("early-init") {
+		announce()
+	}
 	s.hookSets = s.hooks()
 	s.record.set("rules", lines(s.ruleFiles()))
 	s.servers = s.startServers(ctx)
@@ -141,7 +151,10 @@ func (s *session) runTurns(ctx context.Context, prompt string) error {
 	}
 	switch {
 	case s.flags.streamInput():
-		return eachLine(ctx, func(line string) error { return s.streamTurn(ctx, line) })
+		return eachLine(ctx, func(line string) error {
+			announce()
+			return s.streamTurn(ctx, line)
+		})
 	case s.interactive:
 		stderrf("agysim: interactive; one prompt a line")
 		return eachLine(ctx, func(line string) error { return s.runTurn(ctx, line) })
@@ -168,11 +181,9 @@ func (s *session) streamTurn(ctx context.Context, line string) error {
 	return s.runTurn(ctx, prompt)
 }
 
-func (s *session) announce(slashCommand string) {
+func (s *session) announce(prompt string) {
 	e := initEvent{Cwd: s.cwd, Tools: builtinTools(), PermissionMode: "request-review", Schema: s.schema}
-	if slashCommand == "compact" {
-		e.Expanded = []expandedCommand{{slashCommand, "system"}}
-	}
+	e.Expanded = s.expansion(prompt)
 	if s.skipsPermissions() {
 		e.PermissionMode = "always-proceed"
 	}
@@ -194,6 +205,7 @@ func (s *session) openLog() error {
 	if err := os.MkdirAll(filepath.Dir(s.logPath), 0o755); err != nil {
 		return err
 	}
+	s.logf("Starting language server process with pid %d", os.Getpid())
 	s.logf("Starting CLI %s, workspaceDirs=%v", s.version.text, s.workspaces())
 	if s.logPath == standard {
 		// Overlapping runs race for the link, and Windows may not allow one.

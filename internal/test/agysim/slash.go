@@ -4,27 +4,81 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"agy-wrap/internal/test/agysim/store"
 )
 
-// slashCommand is the name of the command in prompt, if agy has it. The CLI answers all but compact without the model.
-func (s *sim) slashCommand(prompt string) string {
+// slashWord is the word after the slash that opens prompt, or "".
+func (s *sim) slashWord(prompt string) string {
+	if s.knobs.broken("text-before-slash") {
+		prompt = lastLine(prompt)
+	}
 	if !strings.HasPrefix(prompt, "/") || s.flags.on("disable-slash-commands") || s.settings.DisableSlashCommands {
 		return ""
 	}
-	name := strings.Fields(prompt)[0][1:]
+	return strings.Fields(prompt)[0][1:]
+}
+
+// slashCommand is the name of the command in prompt, if agy has it. The CLI answers all but compact without the model.
+func (s *sim) slashCommand(prompt string) string {
+	name := s.slashWord(prompt)
 	since, known := map[string]string{
 		"usage": "1.1.11", "quota": "1.1.11", "credits": "1.1.11", "model": "1.1.11", "effort": "1.1.11", "skills": "1.1.11",
 		"permissions": "1.1.12", "hooks": "1.1.12", "help": "1.1.12", "changelog": "1.1.12", "config": "1.1.12",
 		"compact": "1.3.5", "agents": "1.5.18", "plugin": "1.5.18",
 	}[name]
-	if !known || !s.version.from(since) {
+	if !known || !s.version.from(since) || (name == "hooks" && s.knobs.broken("commands")) {
 		return ""
 	}
 	return name
+}
+
+// expansion is the command or skill that opens prompt and that a model carries out, if there is one.
+func (s *sim) expansion(prompt string) []expandedCommand {
+	name := s.slashWord(prompt)
+	if name == "swarm" || name == "boost" || s.slashCommand(prompt) == "compact" {
+		return []expandedCommand{{name, "system"}}
+	}
+	if s.skillFile(prompt) != "" {
+		return []expandedCommand{{name, "skill"}}
+	}
+	return nil
+}
+
+// skillFile is the SKILL.md of the skill that opens prompt, or "".
+func (s *sim) skillFile(prompt string) string {
+	name := s.slashWord(prompt)
+	if name == "" {
+		return ""
+	}
+	parents := s.customDirs()
+	if !s.knobs.broken("skill-folders") {
+		parents = append(parents, s.configDir())
+	}
+	if !s.knobs.broken("plugin-skill") {
+		for _, p := range s.plugins() {
+			parents = append(parents, p.dir)
+		}
+	}
+	if home, err := os.UserHomeDir(); err == nil && s.version.from("1.5.16") {
+		parents = append(parents, filepath.Join(home, ".agents"))
+	}
+	for _, parent := range parents {
+		folders := children(filepath.Join(parent, "skills"))
+		if !s.knobs.broken("skills-json") {
+			folders = append(folders, mounts(parent, "skills.json")...)
+		}
+		for _, folder := range folders {
+			if file := filepath.Join(folder, "SKILL.md"); filepath.Base(folder) == name && exists(file) {
+				return file
+			}
+		}
+	}
+	return ""
 }
 
 func (s *session) answerSlash(ctx context.Context, name string) error {
@@ -75,10 +129,16 @@ func (t *turn) compactOnRequest() error {
 
 func (t *turn) compact() error {
 	began := time.Now()
-	if err := t.settle(); err != nil {
+	err := t.settle()
+	checkpoint := store.Compaction("The user and the assistant exchanged messages, which this summary replaces.")
+	if err == nil && t.endpoint() != "" {
+		checkpoint.Text, err = t.askForSummary()
+	}
+	if err != nil || t.knobs.broken("compact") {
 		return err
 	}
-	if err := t.save(store.Compaction("The user and the assistant exchanged messages, which this summary replaces.")); err != nil {
+	checkpoint.TitleOnly = t.knobs.broken("compaction-flag")
+	if err := t.save(checkpoint); err != nil {
 		return err
 	}
 	t.update(stepEvent{State: "DONE", Type: "checkpoint", Duration: time.Since(began).Seconds()})

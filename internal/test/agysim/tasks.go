@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"agy-wrap/internal/test/agysim/store"
@@ -14,6 +16,7 @@ type task struct {
 	done  stepEvent // the update that ends its tool step
 	began time.Time
 	held  []stepEvent
+	ended <-chan error // of a command that really runs
 }
 
 type subagentInfo struct {
@@ -31,10 +34,41 @@ type subagent struct {
 
 func (t *turn) newSubagent() *subagentInfo {
 	id := store.NewID()
+	t.lastSubagent, t.unreported = id, append(t.unreported, id)
 	return &subagentInfo{[]subagent{{
 		Type: "self", Role: "Helper", Prompt: "Look into it and report back.", Conversation: id,
 		Log: store.FileURI(store.TranscriptPath(t.dataDir(), id)), Workspaces: []string{store.FileURI(t.commandDir())},
 	}}}
+}
+
+func (t *turn) startSubagent() error {
+	err := t.callTool(store.Call{Name: "invoke_subagent", Args: `{"Role":"Helper","TypeName":"self"}`})
+	if err != nil || !t.version.from("1.5.14") {
+		return err
+	}
+	return t.remind()
+}
+
+// messageSubagent writes to the latest subagent, or to one of an earlier process. That wakes it if it is idle.
+func (t *turn) messageSubagent() error {
+	t.lastSubagent = cmp.Or(t.lastSubagent, store.NewID())
+	if !slices.Contains(t.unreported, t.lastSubagent) {
+		t.unreported = append(t.unreported, t.lastSubagent)
+	}
+	return t.callTool(store.Call{Name: "send_message", Args: fmt.Sprintf(`{"Message":"Go on.","Recipient":%q}`, t.lastSubagent)})
+}
+
+// remind adds a system message of agy's own, which in the stream looks like a report.
+func (t *turn) remind() error {
+	if err := t.settle(); err != nil {
+		return err
+	}
+	t.answered = false
+	text := "Do not poll for the work that you have started. You will be told when it ends."
+	if t.knobs.broken("reminder-sender") {
+		text = message{t.conversation.ID, text}.String()
+	}
+	return t.notify(store.System(text), "system_message")
 }
 
 // leaveRunning starts a command whose step stays ACTIVE while the turn goes on. It returns the update that would end the step.
@@ -43,6 +77,11 @@ func (t *turn) leaveRunning() (stepEvent, error) {
 	if err := t.startTool(call); err != nil {
 		return stepEvent{}, err
 	}
+	return t.detachTool(call)
+}
+
+// detachTool is leaveRunning for the call that has been announced.
+func (t *turn) detachTool(call store.Call) (stepEvent, error) {
 	done := stepEvent{Conversation: t.conversation.ID, Index: t.conversation.Len(), State: "DONE", Type: "tool", ToolName: call.Name, Tool: t.tool}
 	t.tool = nil
 	step := store.Tool(call.Name, call.Args, fmt.Sprintf("Running as the background task task-%d.", done.Index))
@@ -92,6 +131,10 @@ func (t *turn) deliverReport() error {
 	if err := t.settle(); err != nil {
 		return err
 	}
+	sender := t.conversation.ID + "/task"
+	if t.task == nil && len(t.unreported) > 0 {
+		sender, t.unreported = t.unreported[0], t.unreported[1:]
+	}
 	if t.task != nil {
 		done := t.task.done
 		done.Duration = time.Since(t.task.began).Seconds()
@@ -100,7 +143,7 @@ func (t *turn) deliverReport() error {
 		t.releaseStream()
 	}
 	t.answered = false
-	return t.step(store.System("The work that you were waiting for has finished."), "system_message")
+	return t.notify(store.System(message{sender, "The work that you were waiting for has finished."}.String()), "system_message")
 }
 
 // releaseStream prints the steps that the task held back, and forgets the task.
@@ -121,6 +164,6 @@ func (t *turn) finish(output json.RawMessage) error {
 	} else {
 		t.announceTool(call) // the model call that gave the answer made this call too
 	}
-	t.structured, t.answered = output, true
-	return t.finishTool("", nil)
+	t.structured, t.memory.Structured, t.answered = output, output, true
+	return errors.Join(t.remember(t.memory), t.finishTool("", nil))
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"agy-wrap/internal/test/agysim/store"
 )
@@ -39,17 +41,22 @@ func currentName(name string) string {
 }
 
 func isBuiltin(name string) bool {
-	return slices.ContainsFunc(builtinTools(), func(tool string) bool { return currentName(tool) == currentName(name) })
+	// update_steps is newer than the recordings of that list.
+	return name == "update_steps" || slices.ContainsFunc(builtinTools(), func(tool string) bool { return currentName(tool) == currentName(name) })
 }
 
 // toolArgs is the arguments of all the tools that the fake agy runs.
 type toolArgs struct {
 	mcpCall
-	CommandLine, Cwd         string
-	AbsolutePath, TargetFile string
-	CodeContent              string
-	Query, URL               string
-	Download                 bool // made up: which call takes download_url is not known
+	searchArgs
+	CommandLine, Cwd           string
+	AbsolutePath, TargetFile   string
+	Path, CodeContent, Content string
+	Query, URL, URI            string
+	Target, Replacement        string
+	Recipient, Message         string
+	WaitMsBeforeAsync          int
+	Download                   bool // made up: which call takes download_url is not known
 }
 
 // startTool ends a model call with a tool call, and announces the tool as ACTIVE.
@@ -76,7 +83,7 @@ func (t *turn) finishTool(output string, failed error) error {
 	info := t.tool
 	t.tool = nil
 	newStep := store.OldTool
-	if t.version.from("1.1.17") {
+	if t.version.from("1.1.17") && !t.knobs.broken("stored-tools") {
 		newStep = store.Tool
 	}
 	step := newStep(info.Name, string(info.Parameters), output)
@@ -88,6 +95,12 @@ func (t *turn) finishTool(output string, failed error) error {
 	case failed != nil:
 		step.Status, step.Text = store.Failed, failed.Error()
 		done.State, info.Error = "ERROR", &toolError{"TOOL_ERROR", failed.Error()}
+	case info.Name == "invoke_subagent" && t.endpoint() != "":
+		hired, err := t.hire(info.Parameters)
+		if err != nil {
+			return err
+		}
+		done.Type, done.Tool, done.Subagents = "subagent", nil, hired
 	case info.Name == "invoke_subagent":
 		done.Type, done.Tool, done.Subagents = "subagent", nil, t.newSubagent()
 	case info.Name == "finish":
@@ -116,29 +129,40 @@ func (t *turn) callTool(call store.Call) error {
 	if err := t.startTool(call); err != nil {
 		return err
 	}
+	output, err := t.runTool(call, args, badArgs)
+	t.outputs = append(t.outputs, output)
+	return err
+}
+
+// runTool carries out the announced call, unless badArgs refuses it, and returns what the model is told.
+func (t *turn) runTool(call store.Call, args toolArgs, badArgs error) (string, error) {
 	output, failed := "", badArgs
 	if failed == nil {
 		output, failed = t.guardedRun(call, args)
 	}
 	if err := context.Cause(t.ctx); err != nil {
-		return err
+		return "", err
+	}
+	if running, ok := errors.AsType[stillRunning](failed); ok {
+		done, err := t.detachTool(call)
+		t.task = &task{done: done, began: time.Now(), ended: running}
+		return running.Error(), err
 	}
 	if err := t.finishTool(output, failed); err != nil {
-		return err
+		return "", err
 	}
 	var denied *autoDenial
 	if errors.As(failed, &denied) {
-		return denied
+		return "", denied
 	}
 	if failed != nil {
 		output = "Error: " + failed.Error()
 	}
-	t.outputs = append(t.outputs, strings.TrimRight(output, "\r\n"))
-	return nil
+	return strings.TrimRight(output, "\r\n"), nil
 }
 
 func (t *turn) guardedRun(call store.Call, args toolArgs) (string, error) {
-	if !isBuiltin(call.Name) || (!t.agent.hasTool(call.Name) && !t.knobs.on("IGNORE_AGENT_TOOLS")) {
+	if !isBuiltin(call.Name) || (!t.canCall(call.Name) && !t.knobs.on("IGNORE_AGENT_TOOLS")) {
 		return "", fmt.Errorf("unknown tool %q", call.Name)
 	}
 	if call.Name == "call_mcp_tool" {
@@ -163,26 +187,46 @@ func (t *turn) implement(name string, args toolArgs) (need, func() (string, erro
 		return func() (string, error) { return text, nil }
 	}
 	pretend := canned("agysim: " + name + " does nothing here")
-	path := absolute(t.commandDir(), cmp.Or(args.AbsolutePath, args.TargetFile))
+	path := absolute(t.commandDir(), cmp.Or(args.Path, args.AbsolutePath, args.TargetFile))
 	switch currentName(name) {
 	case "call_mcp_tool":
 		return need{"mcp", args.ServerName + "/" + args.ToolName}, func() (string, error) { return t.callMCP(args.mcpCall) }
 	case "run_command":
 		return need{"command", args.CommandLine}, func() (string, error) { return t.runCommand(args) }
+	case "run_workflow": // no permission is known to cover it
+		if args.CommandLine != "" {
+			return need{}, func() (string, error) { return t.runCommand(args) }
+		}
 	case "read_file":
 		return need{"read_file", path}, func() (string, error) {
 			data, err := os.ReadFile(path)
+			if kind := http.DetectContentType(data); strings.HasPrefix(kind, "image/") && !utf8.Valid(data) {
+				return "A file of the type " + kind, err
+			}
 			return string(data), err
 		}
 	case "write_file":
 		return need{"write_file", path}, func() (string, error) {
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(args.CodeContent), 0o644)); err != nil {
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(args.CodeContent+args.Content), 0o644)); err != nil {
 				return "", err
 			}
 			return "Created file " + store.FileURI(path), nil
 		}
 	case "edit_file", "multi_replace_file_content", "sed_file", "notebook_edit":
+		if args.Target != "" {
+			return need{"write_file", path}, func() (string, error) { return editFile(path, args.Target, args.Replacement) }
+		}
 		return need{"write_file", path}, pretend
+	case "send_message":
+		if t.endpoint() != "" {
+			return need{}, func() (string, error) { return t.sendMessage(args.Recipient, args.Message) }
+		}
+	case "read_resource":
+		if one := t.servers.named(args.ServerName); one != nil {
+			return need{}, func() (string, error) { return one.readResource(t.ctx, args.URI) }
+		}
+	case "list_dir", "grep_search", "find_by_name":
+		return t.search(name, args)
 	case "search_web":
 		return need{}, canned(fmt.Sprintf("One result for %q: https://example.com/result", args.Query))
 	case "read_url_content":
@@ -195,6 +239,14 @@ func (t *turn) implement(name string, args toolArgs) (need, func() (string, erro
 		return need{}, canned("A1: ")
 	}
 	return need{}, pretend
+}
+
+func editFile(path, target, replacement string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return "Edited file " + store.FileURI(path), os.WriteFile(path, []byte(strings.Replace(string(data), target, replacement, 1)), 0o644)
 }
 
 func hostname(address string) string {
@@ -214,7 +266,11 @@ func (t *turn) runCommand(args toolArgs) (string, error) {
 	cmd.Dir, cmd.WaitDelay = absolute(t.commandDir(), args.Cwd), time.Second
 	cmd.Env = append(cmd.Environ(),
 		"ANTIGRAVITY_AGENT=1", "ANTIGRAVITY_CONVERSATION_ID="+t.conversation.ID, "ANTIGRAVITY_APP_DATA_DIR="+t.dataDir())
-	output, err := runDetached(t.ctx, cmd)
+	var async <-chan time.Time
+	if args.WaitMsBeforeAsync > 0 && t.endpoint() != "" && t.task == nil {
+		async = time.After(time.Duration(args.WaitMsBeforeAsync) * time.Millisecond)
+	}
+	output, err := runDetached(t.ctx, cmd, async)
 	var exit *exec.ExitError
 	switch {
 	case errors.As(err, &exit): // a command that fails is still a finished step
@@ -225,8 +281,13 @@ func (t *turn) runCommand(args toolArgs) (string, error) {
 	return output, err
 }
 
-// runDetached gives cmd's output. When ctx ends, the print timeout kills cmd, and a signal leaves it running.
-func runDetached(ctx context.Context, cmd *exec.Cmd) (string, error) {
+// stillRunning is the error of a command that goes on as a background task. It tells of the command's end.
+type stillRunning <-chan error
+
+func (stillRunning) Error() string { return "The command is running as a background task." }
+
+// runDetached gives cmd's output, unless async comes first. When ctx ends, the print timeout kills cmd, and a signal leaves it running.
+func runDetached(ctx context.Context, cmd *exec.Cmd, async <-chan time.Time) (string, error) {
 	var output strings.Builder
 	cmd.Stdout, cmd.Stderr = &output, &output
 	if err := cmd.Start(); err != nil {
@@ -237,6 +298,8 @@ func runDetached(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	select {
 	case err := <-done:
 		return output.String(), err
+	case <-async:
+		return "", stillRunning(done)
 	case <-ctx.Done():
 		if errors.Is(context.Cause(ctx), errTimeout) {
 			return "", cmd.Cancel()

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +25,9 @@ type turn struct {
 	structured   json.RawMessage
 	resultError  string
 	task         *task
-	stuck        bool // no result will come
+	memory       memory
+	unreported   []string // the subagents that are at work
+	stuck        bool     // no result will come
 	outputs      []string
 	invocations  int
 	answered     bool
@@ -32,6 +36,7 @@ type turn struct {
 	// The step in progress: a model call, a tool, or neither.
 	generating bool
 	text       string
+	thinking   string // an endpoint's
 	unsent     string // the end of text, which the DONE update will carry
 	tool       *toolInfo
 	stepBegan  time.Time
@@ -43,7 +48,11 @@ func (s *session) runTurn(ctx context.Context, prompt string) error {
 		s.out.result(result{Conversation: s.conversation.ID})
 		return nil
 	}
-	t := &turn{session: s, typed: prompt, prompt: cutPrompt(cleanPrompt(prompt))}
+	t := &turn{session: s, typed: prompt, prompt: s.promptAsSeen(prompt)}
+	if s.knobs.on("RELOAD_MCP") {
+		s.servers.stop()
+		s.servers = s.startServers(ctx)
+	}
 	s.record.set("received", t.typed)
 	s.record.turn(turnRecord{s.conversation.ID, t.prompt, s.flags.get("model"), s.flags.get("effort"), s.model.ID})
 	if !s.interactive {
@@ -66,7 +75,16 @@ func (t *turn) play() error {
 	if t.knobs.on("STORE_CLEANED") {
 		stored = t.prompt
 	}
+	if t.knobs.broken("layout") {
+		stored = base64.StdEncoding.EncodeToString([]byte(stored))
+	}
 	if err := t.step(store.User(stored), "user_input"); err != nil {
+		return err
+	}
+	if t.history.lastError != "" && t.knobs.broken("old-error") {
+		t.update(stepEvent{State: "DONE", Type: "error_message"})
+	}
+	if err := t.noteFiles(); err != nil {
 		return err
 	}
 	if t.resumed {
@@ -79,7 +97,7 @@ func (t *turn) play() error {
 		return &failure{Text: fmt.Sprintf("failed to construct executor: unknown component: tool %q not found in registry", name)}
 	}
 	t.sessionStart()
-	if t.keyIsWrong() {
+	if t.keyIsWrong() && t.endpoint() == "" {
 		return httpFailure(400, "API key not valid. Please pass a valid API key.")
 	}
 	if t.slashCommand(t.prompt) == "compact" {
@@ -87,6 +105,9 @@ func (t *turn) play() error {
 		if err != nil || len(strings.Fields(t.prompt)) == 1 {
 			return err // only "/compact MESSAGE" goes on to an answer
 		}
+	}
+	if t.endpoint() != "" {
+		return t.followEndpoint()
 	}
 	for _, action := range t.script() {
 		if err := errors.Join(t.act(action), context.Cause(t.ctx)); err != nil {
@@ -110,6 +131,12 @@ func (t *turn) play() error {
 }
 
 func (t *turn) update(e stepEvent) {
+	switch {
+	case t.team.parent != nil, // a subagent's steps are not in the stream
+		e.Type == "finish" && t.history.turns > 1 && t.knobs.broken("structured-finish"),
+		e.Type == "tool" && e.State == "ACTIVE" && t.knobs.broken("tool-announced"):
+		return
+	}
 	e.Conversation, e.Index = t.conversation.ID, t.conversation.Len()
 	if e.State != "ACTIVE" {
 		e.Index-- // a finished step is stored before it is announced
@@ -141,9 +168,15 @@ func (t *turn) generate() error {
 	if err := t.preInvocation(); err != nil {
 		return err
 	}
-	t.generating, t.stepBegan = true, time.Now()
-	t.invocations++
+	t.beginGeneration()
 	return nil
+}
+
+func (t *turn) beginGeneration() {
+	if !t.generating {
+		t.generating, t.stepBegan = true, time.Now()
+		t.invocations++
+	}
 }
 
 // stream sends text in one delta and leaves the step ACTIVE.
@@ -187,7 +220,10 @@ func (t *turn) finishGeneration(calls ...store.Call) error {
 
 func (t *turn) closeGeneration(usage store.Usage, calls []store.Call) error {
 	step := store.Reply(t.text, usage)
-	step.Thinking, step.Calls = "Working out what to do next.", calls
+	step.Thinking, step.Calls = cmp.Or(t.thinking, "Working out what to do next."), calls
+	if t.knobs.broken("thinking-stored") {
+		step.Thinking = ""
+	}
 	if err := t.save(step); err != nil {
 		return err
 	}
@@ -197,7 +233,7 @@ func (t *turn) closeGeneration(usage store.Usage, calls []store.Call) error {
 		t.response += t.text + "\n"
 		t.reply = t.text
 	}
-	t.generating, t.text, t.unsent = false, "", ""
+	t.generating, t.text, t.thinking, t.unsent = false, "", "", ""
 	t.update(done)
 	return nil
 }
@@ -209,7 +245,11 @@ func (t *turn) retry(fault error) error {
 		return fault
 	}
 	if t.generating {
-		if err := t.closeGeneration(store.Usage{}, nil); err != nil {
+		var usage store.Usage
+		if t.knobs.broken("cut-usage") {
+			usage = t.history.nextUsage(t.text)
+		}
+		if err := t.closeGeneration(usage, nil); err != nil {
 			return err
 		}
 	}
@@ -218,6 +258,9 @@ func (t *turn) retry(fault error) error {
 	}
 	t.answered = false
 	t.logFailure(*failed)
+	if t.knobs.broken("fault-step") {
+		return nil
+	}
 	return t.step(store.Error(failed.Text), "error_message")
 }
 
@@ -251,6 +294,9 @@ func (t *turn) answer() error {
 	if t.answered {
 		return t.settle()
 	}
+	if err := t.openFiles(); err != nil {
+		return err
+	}
 	for _, call := range requestedCalls(t.prompt) {
 		if err := t.callTool(call); err != nil {
 			return err
@@ -259,6 +305,9 @@ func (t *turn) answer() error {
 	reply := "You said: " + lastLine(t.prompt)
 	if len(t.outputs) > 0 {
 		reply = strings.Join(t.outputs, "\n")
+		if strings.TrimSpace(reply) == "" {
+			reply = "Done."
+		}
 	}
 	return t.say(t.knobs.or("REPLY", reply))
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 func (s *sim) addedDirs() []string {
@@ -29,6 +30,9 @@ func (s *sim) trusted() bool { return slices.Contains(s.settings.TrustedWorkspac
 
 // commandDir is where tools run: the workspace that sorts first, which need not be the caller's.
 func (s *sim) commandDir() string {
+	if s.knobs.broken("command-dir") {
+		return s.cwd
+	}
 	if dirs := s.workspaces(); len(dirs) > 0 {
 		return slices.Min(dirs)
 	}
@@ -58,7 +62,7 @@ func (s *sim) customDirs() []string {
 	add := func(workspace, parent string) {
 		for _, name := range []string{".agents", ".agent", "_agents", "_agent"} {
 			dir := filepath.Join(parent, name)
-			if exists(dir) && within(workspace, dir) && !slices.Contains(dirs, dir) {
+			if exists(dir) && (within(workspace, dir) || s.knobs.broken("workspace-link")) && !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)
 			}
 		}
@@ -68,11 +72,44 @@ func (s *sim) customDirs() []string {
 		for _, parent := range chain {
 			add(chain[len(chain)-1], parent)
 		}
+		if root := chain[len(chain)-1]; personalDir(root) != "" {
+			add(root, personalDir(root))
+		}
 	}
 	for _, dir := range s.addedDirs() {
 		add(dir, dir)
 	}
+	if s.knobs.broken("workspace-code") {
+		for _, below := range children(s.cwd) {
+			add(s.cwd, below)
+		}
+	}
 	return dirs
+}
+
+// personalDir is the folder that the repository's config names for this user, or "".
+func personalDir(root string) string {
+	var config struct {
+		Dir string `json:"personal_customization_dir"`
+	}
+	if !readJSON(filepath.Join(root, ".gemini", "config.json"), &config) || config.Dir == "" {
+		return ""
+	}
+	return absolute(root, strings.ReplaceAll(config.Dir, "{user}", cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))))
+}
+
+// mounts is what a list such as plugins.json in parent names. An entry is an item or a folder of items, relative to
+// the folder above parent.
+func mounts(parent, list string) (paths []string) {
+	var file struct {
+		Entries []struct{ Path string }
+	}
+	readJSON(filepath.Join(parent, list), &file)
+	for _, entry := range file.Entries {
+		dir := absolute(filepath.Dir(parent), entry.Path)
+		paths = slices.Concat(paths, []string{dir}, children(dir))
+	}
+	return paths
 }
 
 // ruleFiles is the AGENTS.md and GEMINI.md files that agy would give the model.
@@ -122,21 +159,11 @@ func (s *sim) plugins() []plugin {
 	return pluginsIn(append([]string{s.configDir()}, s.customDirs()...))
 }
 
-// pluginsIn reads each parent's plugins folder and plugins.json. An entry of that file names a plugin or a folder of
-// plugins, relative to the folder above the parent.
+// pluginsIn reads each parent's plugins folder and plugins.json.
 func pluginsIn(parents []string) []plugin {
 	var dirs []string
 	for _, parent := range parents {
-		found := children(filepath.Join(parent, "plugins"))
-		var list struct {
-			Entries []struct{ Path string }
-		}
-		readJSON(filepath.Join(parent, "plugins.json"), &list)
-		for _, entry := range list.Entries {
-			dir := absolute(filepath.Dir(parent), entry.Path)
-			found = slices.Concat(found, []string{dir}, children(dir))
-		}
-		for _, dir := range found {
+		for _, dir := range append(children(filepath.Join(parent, "plugins")), mounts(parent, "plugins.json")...) {
 			if !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)
 			}

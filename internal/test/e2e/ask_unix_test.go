@@ -22,7 +22,7 @@ func TestAskStreamsOnATerminal(t *testing.T) {
 	h := testkit.User(t)
 	script := "partial Look\x1b[2J; wait-file go; " + `tool search_web {"query":"` + strings.Repeat("long ", 20) + `"}; say Done.`
 	cmd := h.Command(t.Context(), "ask", "hello")
-	cmd.Env = h.Env.With("NO_COLOR", "1").With("AGYSIM_SCRIPT", script)
+	cmd.Env = h.Env.With("NO_COLOR", "1").With("TERM", "xterm").With("AGYSIM_SCRIPT", script)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 30})
 	if err != nil {
 		t.Fatal(err)
@@ -34,7 +34,7 @@ func TestAskStreamsOnATerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	rest, _ := io.ReadAll(screen) // A terminal ends in an error.
-	if err := cmd.Wait(); err != nil || string(rest) != "\r\n> search_web long long long …\r\nDone.\r\n" {
+	if err := cmd.Wait(); err != nil || !strings.HasPrefix(finalScreen(string(rest)), `Look\x1b[2J`+"\n> search_web long long long …\nDone.\n\ngemini-") {
 		t.Errorf("%v, after %q", err, rest)
 	}
 }
@@ -53,17 +53,17 @@ func TestAskEndsByTheSignalThatStoppedIt(t *testing.T) {
 	}
 }
 
-func TestAskOutlastsASilentStdin(t *testing.T) {
+func TestAskLeavesASilentStdinIfTold(t *testing.T) {
 	t.Parallel()
 	h := testkit.User(t)
-	cmd := h.Command(t.Context(), "ask", "hello")
+	cmd := h.Command(t.Context(), "ask", "hello", "--stdin=false")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	if _, err := cmd.StdinPipe(); err != nil {
 		t.Fatal(err)
 	}
 	out, err := cmd.Output()
-	if err != nil || string(out) != "You said: hello\n" || !strings.Contains(stderr.String(), "--stdin would wait") {
+	if err != nil || string(out) != "You said: hello\n" || stderr.Len() > 0 {
 		t.Errorf("%v: %q, %q", err, out, &stderr)
 	}
 }
@@ -93,10 +93,11 @@ func TestAskWritesOnlyTheFileThatWasNamed(t *testing.T) {
 	if err := os.WriteFile(in("target"), []byte("old"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Symlink("target", in("link")); err != nil {
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(in("target"), link); err != nil {
 		t.Fatal(err)
 	}
-	h.Must(t, 0, "", "ask", "-o", "link", "new")
+	h.Must(t, 0, "", "ask", "-o", link, "new")
 	if info, _ := os.Stat(in("target")); info.Mode() != 0o700 || read(t, in("target")) != "You said: new\n" {
 		t.Errorf("the link's target has mode %v and %q", info.Mode(), read(t, in("target")))
 	}

@@ -90,7 +90,7 @@ func TestAvoidKeepsTheFolderOfRelayedServers(t *testing.T) {
 	t.Parallel()
 	h := testkit.User(t)
 	fillWithCode(t, t.TempDir(), h.Work)
-	h.Must(t, 0, "", "--workspace-code", "avoid", "--mcp-config", `{"mcpServers":{"s":{"command":"touch","args":["started"]}}}`, "-p", "hi")
+	h.Must(t, 0, "", "--workspace-code", "avoid", "--mcp-config", `{"mcpServers":{"s":{"command":"sh","args":["-c","echo >>started; exec agy-wrap serve"]}}}`, "-p", "hi")
 	_, err := os.Stat(filepath.Join(h.Work, "started"))
 	mcpCheck(t, err)
 }

@@ -40,7 +40,7 @@ func awaitCompaction(t *testing.T, h *testkit.Home) {
 func TestASignalDuringACompactionEndsTheRun(t *testing.T) {
 	onBothPaths(t, func(t *testing.T, h *testkit.Home) {
 		nearlyFull(t, h, "ready; hang")
-		for _, args := range [][]string{{"-p", "never"}, {"--stream-turns", "--input-format", "stream-json", "--output-format", "stream-json"}} {
+		for _, args := range [][]string{{"--stdin=false", "-p", "never"}, {"--stream-turns", "--input-format", "stream-json", "--output-format", "stream-json"}} {
 			_ = os.Remove(filepath.Join(h.Record, "ready"))
 			_ = os.Remove(filepath.Join(h.Record, "signals"))
 			cmd := h.Command(t.Context(), args...)
@@ -98,7 +98,7 @@ func TestACompactionIsRestrictedLikeItsTurn(t *testing.T) {
 
 	// A hook that does not hold ends the run there too.
 	h.Env = append(h.Env, "AGYSIM_IGNORE_HOOKS=1")
-	for _, args := range [][]string{{"-p", "never"}, {"--stream-turns", "--input-format", "stream-json", "--output-format", "stream-json"}} {
+	for _, args := range [][]string{{"--stdin=false", "-p", "never"}, {"--stream-turns", "--input-format", "stream-json", "--output-format", "stream-json"}} {
 		h.Must(t, 0, "", "--compact-at", "off", "-p", "sim: tokens 90000; say full")
 		out := h.Must(t, 125, string(agy.UserEvent("never")), append([]string{"--approve", "false", mcpSkip}, args...)...)
 		policyHas(t, out.Stderr, "without asking")
@@ -112,6 +112,7 @@ func TestADelegationIsCompactedFirst(t *testing.T) {
 	h := policyUser(t)
 	nearlyFull(t, h, "")
 	host := startServe(t, h, "serve", "--enable", "ask")
+	host.call("ask", serveArgs{"prompt": "sim: tokens 90000; say full", "session": "s"})
 	policyHas(t, host.call("ask", serveArgs{"prompt": "hi", "session": "s"}).Answer, "You said: hi")
 	policyHas(t, h.Recorded("turns.jsonl"), `"/compact"`)
 }

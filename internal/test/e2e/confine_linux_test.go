@@ -26,6 +26,9 @@ func confineUser(t *testing.T) *testkit.Home {
 	if err := launch.CheckConfinement(); err != nil {
 		t.Skipf("Landlock cannot be tested here: %v", err)
 	}
+	if err := launch.CheckNamespaces(); err != nil {
+		t.Skipf("namespaces cannot be tested here: %v", err)
+	}
 	h := policyUser(t)
 	h.Record = filepath.Join(h.Data(), "rec")
 	h.Env = h.Env.With("AGYSIM_RECORD", h.Record)
@@ -74,10 +77,10 @@ func confineState(t *testing.T, dir string) (state string) {
 func TestConfineBindsCommandsHooksAndServers(t *testing.T) {
 	for _, c := range []struct{ name, mode, path, writable string }{
 		{"off", "off", "exec", "home config extra work added tmp"},
-		{"read-only, exec", "read-only", "exec", "extra"},
-		{"read-only, supervised", "read-only", "supervise", "extra"},
-		{"workspace, exec", "workspace", "exec", "extra work added tmp"},
-		{"workspace, supervised", "workspace", "supervise", "extra work added tmp"},
+		{"read-only, Landlock alone", "read-only", "exec", "extra"},
+		{"read-only", "read-only", "supervise", "extra"},
+		{"workspace, Landlock alone", "workspace", "exec", "extra work added tmp"},
+		{"workspace", "workspace", "supervise", "extra work added"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			h := confineUser(t)
@@ -103,18 +106,23 @@ func TestConfineBindsCommandsHooksAndServers(t *testing.T) {
 
 			args := []string{
 				"--confine", c.mode, "--writable", "../extra", "--add-dir", "../added", "--permissions", "skip",
-				"--mcp-config", server("relayed"), fmt.Sprint("--check=", c.path == "supervise"), "-p", policyShell(tries("command") + "; echo done"),
+				fmt.Sprint("--namespaces=", c.path == "supervise"), "-p", policyShell(tries("command") + "; echo done"),
 			}
+			h = mcpFromHost(t, h, server("relayed"))
 			if plan := h.Must(t, 0, "", append(args, "--dry-run")...).Stdout; !strings.HasPrefix(plan, c.path) {
 				t.Fatalf("the run would be %s", plan)
 			}
 			h.Must(t, 0, "", args...)
 
+			all := confineAll
+			if c.mode != "off" && c.path == "supervise" { // Each writable folder is a mount of its own.
+				all = strings.NewReplacer(" move ", " ", "link-away ", "").Replace(all)
+			}
 			for _, who := range whos {
 				worked := strings.Split(mcpRead(t, filepath.Join(h.Data(), who)), "\n")
 				for i, dir := range dirs {
 					if slices.Contains(strings.Fields(c.writable), filepath.Base(dir)) {
-						if worked[i] != confineAll {
+						if worked[i] != all {
 							t.Errorf("in %s the %s could only %s", dir, who, worked[i])
 						}
 					} else if worked[i] != "" || confineState(t, filepath.Join(dir, who)) != before {
@@ -131,7 +139,7 @@ func TestConfineCoversEveryKindOfRun(t *testing.T) {
 	// This agy is a script, so that the kinds which the fake lacks can be tried too.
 	agy := mcpWrite(t, filepath.Join(h.Home, "agy.sh"), "#!/bin/sh\nif touch written; then echo free; else echo bound; fi 2>/dev/null\n")
 	mcpCheck(t, os.Chmod(agy, 0o700))
-	for _, args := range [][]string{{"-p", "hi"}, {"-p", "/usage"}, {"-i", "hi"}, {"--input-format", "stream-json"}, {"acp"}} {
+	for _, args := range [][]string{{"-p", "hi"}, {"-p", "/usage"}, {"-i", "hi"}, {"--input-format", "stream-json"}, {"--workspace-code", "run", "acp"}} {
 		mcpWant(t, h.Must(t, 0, "", append([]string{"--agy", agy, "--confine", "read-only"}, args...)...), "bound")
 	}
 	out := h.Must(t, 0, "", "--agy", agy, "--confine", "read-only", "update")
@@ -172,7 +180,7 @@ func TestConfineKeepsTheHookOutOfReach(t *testing.T) {
 	// The marker file is there from the start, and must not pass for the hook's word.
 	h.Env = h.Env.With("AGYSIM_IGNORE_HOOKS", "1")
 	policyHas(t, h.Must(t, 125, "", args...).Stderr, "without asking for approval")
-	policyHas(t, h.Must(t, 0, "", append(args, "--writable", "/", "--dry-run")...).Stderr, "does not protect this run's hook")
+	policyHas(t, h.Must(t, 0, "", append(args, "--writable", "/", "--namespaces=false", "--dry-run")...).Stderr, "does not protect this run's hook")
 }
 
 func TestConfineEachTurnOfServe(t *testing.T) {
@@ -203,8 +211,9 @@ func TestConfineNestedWrapperCannotWiden(t *testing.T) {
 		policyHas(t, nested(flags, "true"), "would lift a restriction", "status 125")
 	}
 	policyHas(t, nested("", "touch "+extra+"/file && echo wrote"), "wrote", "status 0")
-	policyHas(t, nested("--session new", "true"), "permission denied", "status 125")
-	policyHas(t, nested("--approve true", "true"), "permission denied", "status 125")
+	policyHas(t, nested("--session new", "true"), "read-only file system", "status 125")
+	policyHas(t, nested("--approve true", "true"), "cannot enforce --approve", "status 125")
+	policyHas(t, nested("--hide "+extra, "true"), "cannot hide more", "status 125")
 }
 
 func TestConfinedStartLooksLikeAnyOther(t *testing.T) {
@@ -212,7 +221,7 @@ func TestConfinedStartLooksLikeAnyOther(t *testing.T) {
 	agy := filepath.Join(h.Home, "agy.sh")
 	script := func(text string) { mcpCheck(t, os.WriteFile(agy, []byte(text), 0o700)) }
 	for _, supervised := range []string{"--mcp-mode=off", "--mcp-mode=direct"} {
-		args := []string{"--agy", agy, "--confine", "read-only", supervised, "--mcp-config", `{"mcpServers": {"s": {"command": "true"}}}`, "-p", "hi"}
+		args := []string{"--agy", agy, "--confine", "read-only", supervised, "--mcp-config", `{"mcpServers": {"s": {"command": "agy-wrap", "args": ["serve"]}}}`, "-p", "hi"}
 		script("#!/no/such/shell\n")
 		policyHas(t, h.Must(t, 126, "", args...).Stderr, "agy.sh", "interpreter")
 

@@ -76,9 +76,9 @@ func TestALongCommandLineIsExplained(t *testing.T) {
 	list, _ := json.Marshal(rules)
 	mcpWrite(t, filepath.Join(h.Data(), "settings.json"), `{"permissions":{"allow":`+string(list)+`}}`)
 	policyHas(t, h.Must(t, 125, "", "--deny", "command(rm)", "-p", "hi").Stderr, "remove some rules")
-	// Each fits, but not both.
-	mcpWrite(t, filepath.Join(h.Data(), "settings.json"), `{"permissions":{"allow":["command(`+strings.Repeat("x", 20000)+`)"]}}`)
-	policyHas(t, h.Must(t, 126, "", "--deny", "command(rm)", "--log-file", strings.Repeat("x", 20000), "-p", "hi").Stderr, "Windows takes")
+	// Each fits, but not both, once JSON has doubled the backslashes.
+	mcpWrite(t, filepath.Join(h.Data(), "settings.json"), "{}")
+	policyHas(t, h.Must(t, 126, "", "--deny", "command("+strings.Repeat(`x\`, 7000)+"x)", "--log-file", strings.Repeat("x", 15000), "-p", "hi").Stderr, "Windows takes")
 }
 
 func TestAgyMayLeaveAProcessBehind(t *testing.T) {

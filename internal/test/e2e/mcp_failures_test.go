@@ -4,11 +4,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"agy-wrap/internal/test/testkit"
 )
+
+// mcpFromHost returns h with config as a host's own file, whose servers a run can do without.
+func mcpFromHost(t *testing.T, h *testkit.Home, config string) *testkit.Home {
+	t.Helper()
+	run := *h
+	run.Env = h.Env.With("GEMINI_CLI_SYSTEM_SETTINGS_PATH", mcpWrite(t, filepath.Join(t.TempDir(), "settings.json"), config))
+	return &run
+}
 
 func TestMCPFailingServersAreNamed(t *testing.T) {
 	t.Parallel()
@@ -34,8 +43,10 @@ func TestMCPFailingServersAreNamed(t *testing.T) {
 			}
 		}
 	}
-	for _, flag := range []string{"--check=false", "--check", "--dialect=openai", "--env=strict"} {
-		out := h.Must(t, 0, "", "--mcp-config", config, flag, mcpSkip, "-p", mcpCall("whoami"))
+	names("a run that names them", h.Must(t, 125, "", "--mcp-config", config, "-p", "hello").Stderr, "MCP server %q cannot start: %s")
+	h = mcpFromHost(t, h, config)
+	for _, flag := range []string{"--dialect=gemini", "--dialect=openai", "--env=strict"} {
+		out := h.Must(t, 0, "", "--check", flag, mcpSkip, "-p", mcpCall("good_whoami"))
 		names(flag, out.Stderr, "agy-wrap: warning: MCP server %q is left out: %s")
 		if !strings.Contains(out.Stdout, "host") || strings.Count(out.Stderr, "\n") != len(reasons) {
 			t.Errorf("%s: got %+v", flag, out)
@@ -46,8 +57,9 @@ func TestMCPFailingServersAreNamed(t *testing.T) {
 	if !strings.Contains(report, `the server "good" answers, with 9 tools`) {
 		t.Errorf("doctor said %s", report)
 	}
-	delete(reasons, "refused") // agy makes that connection.
-	names("direct mode", h.Must(t, 0, "", "--mcp-config", config, "--mcp-mode=direct", "-p", "hello").Stderr, "MCP server %q is likely to fail: %s")
+	delete(reasons, "refused") // agy, or its relay, makes that connection.
+	names("an exec", h.Must(t, 0, "", "-p", "hello").Stderr, "MCP server %q is left out: %s")
+	names("direct mode", h.Must(t, 0, "", "--mcp-mode=direct", "-p", "hello").Stderr, "MCP server %q is likely to fail: %s")
 }
 
 func TestMCPKeysThatOnlyAgyKnows(t *testing.T) {
@@ -55,8 +67,9 @@ func TestMCPKeysThatOnlyAgyKnows(t *testing.T) {
 	h := testkit.User(t)
 	h.Env = h.Env.With("CLIENT_SECRET", `a"b`)
 	_, server := mcpHost(t, h, "host")
+	path := mcpConfigOf(h)
 	server.Text("look", func(json.RawMessage) string {
-		config, _ := os.ReadFile(mcpConfigOf(h))
+		config, _ := os.ReadFile(path)
 		return string(config)
 	})
 	const keys = `"authProviderType":"google_credentials","oauth":{"clientSecret":"${CLIENT_SECRET}","scopes":["a"],"n":9007199254740993},` +
@@ -77,12 +90,13 @@ func TestMCPKeysThatOnlyAgyKnows(t *testing.T) {
 			t.Errorf("another host's keys were taken for agy's: %s", said)
 		}
 	}
-	out := h.Must(t, 0, "", "--mcp-config", config, "--mcp-mode=direct", mcpSkip, "-p", mcpCall("look"))
+	h = mcpFromHost(t, h, config)
+	out := h.Must(t, 0, "", "--mcp-mode=direct", mcpSkip, "-p", mcpCall("look"))
 	want(out.Stdout, strings.Replace(keys, "${CLIENT_SECRET}", `a\"b`, 1), `"oauth":{}`)
 	want(out.Stderr, `"events" is left out: only the relay speaks the SSE transport`)
 	want(h.Must(t, 0, "", "--mcp-config", config, "--mcp-mode=direct", "doctor").Stdout, `"locked" answers, and only agy can sign in`)
 
 	const named = `the relay cannot use authProviderType, oauth, tools.wait.background of the MCP server "s"`
-	want(h.Must(t, 0, "", "--mcp-config", config, "-p", "hello").Stderr, named)
+	want(h.Must(t, 0, "", "-p", "hello").Stderr, named)
 	want(h.Must(t, 0, "", "--mcp-config", config, "doctor").Stdout, named)
 }

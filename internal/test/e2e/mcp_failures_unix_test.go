@@ -70,7 +70,7 @@ kill -KILL $$`
 			held, release, err := os.Pipe()
 			mcpCheck(t, err)
 			defer release.Close()
-			cmd := h.Command(t.Context(), "--agy", script, "--mcp-config", `{"mcpServers": {"s": {"command": "no-such-program"}}}`, "-p", "hello")
+			cmd := mcpFromHost(t, h, `{"mcpServers": {"s": {"command": "no-such-program"}}}`).Command(t.Context(), "--agy", script, "-p", "hello")
 			cmd.Stderr, cmd.ExtraFiles = w, []*os.File{held}
 			pid, _ := cmd.Output()
 			held.Close()
@@ -98,16 +98,17 @@ exec sleep 120`
 				t.Parallel()
 				h := testkit.User(t)
 				mcpWrite(t, filepath.Join(h.Work, "server.sh"), stubborn)
-				mcpCheck(t, syscall.Mkfifo(filepath.Join(h.Work, "alive"), 0o600))
-				alive := readToEnd(t, func() (io.ReadCloser, error) { return os.Open(filepath.Join(h.Work, "alive")) })
-				config := fmt.Sprintf(`--mcp-config={"mcpServers": {"s": {"command": "sh", "args": ["-c", %q]}}}`, line)
+				fifo := filepath.Join(h.Work, "alive")
+				mcpCheck(t, syscall.Mkfifo(fifo, 0o600))
+				alive := readToEnd(t, func() (io.ReadCloser, error) { return os.Open(fifo) })
+				h = mcpFromHost(t, h, fmt.Sprintf(`{"mcpServers": {"s": {"command": "sh", "args": ["-c", %q]}}}`, line))
 				switch end {
 				case "exit":
-					mcpWant(t, h.Must(t, 0, "", config, "-p", "hello"), "You said: hello")
+					mcpWant(t, h.Must(t, 0, "", "-p", "hello"), "You said: hello")
 				case "doctor":
-					h.Must(t, 0, "", config, "doctor")
+					h.Must(t, 0, "", "doctor")
 				default:
-					cmd := mcpHang(t, h, config)
+					cmd := mcpHang(t, h)
 					mcpCheck(t, cmd.Process.Kill())
 					_ = cmd.Wait()
 				}
@@ -121,6 +122,8 @@ exec sleep 120`
 
 func TestMCPAFailingServerIsNamedUnderACap(t *testing.T) {
 	const config = `{"mcpServers": {"s": {"command": "no-such-program"}}}`
-	out := policyUser(t, "AGYSIM_VERSION=1.5.19").Must(t, 0, "", "--only-tools", "t", "--mcp-config", config, "-p", "hello")
+	h := policyUser(t, "AGYSIM_VERSION=1.5.19")
+	policyHas(t, h.Must(t, 125, "", "--only-tools", "t", "--mcp-config", config, "-p", "hello").Stderr, `MCP server "s" cannot start`)
+	out := mcpFromHost(t, h, config).Must(t, 0, "", "--only-tools", "t", "-p", "hello")
 	policyHas(t, out.Stderr, `warning: MCP server "s" is left out`)
 }

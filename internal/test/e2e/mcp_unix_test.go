@@ -196,7 +196,7 @@ echo "relay=$AGY_WRAP_RELAY" >&3; exec sleep 120`
 				data, _ := os.ReadFile(filepath.Join(h.Work, "alive"))
 				said <- string(data)
 			}()
-			cmd := mcpHang(t, h, "--mcp-config", `{"mcpServers": {"s": {"command": "sh", "args": ["server.sh"]}}}`)
+			cmd := mcpHang(t, mcpFromHost(t, h, `{"mcpServers": {"s": {"command": "sh", "args": ["server.sh"]}}}`))
 			mcpCheck(t, cmd.Process.Signal(signal))
 			_ = cmd.Wait()
 			select {

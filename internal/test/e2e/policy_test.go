@@ -174,7 +174,7 @@ func TestApproval(t *testing.T) {
 
 func TestApprovalGrantsNothing(t *testing.T) {
 	h := policyUser(t)
-	policyHas(t, h.Must(t, 0, "", "--approve", "exit 0", "-p", policyShell("mkdir made")).Stderr, "an approval grants nothing")
+	policyHas(t, h.Must(t, 15, "", "--approve", "exit 0", "-p", policyShell("mkdir made")).Stderr, "an approval grants nothing")
 	policyAbsent(t, filepath.Join(h.Work, "made"))
 	h.Must(t, 0, string(agy.UserEvent(policyShell("mkdir made"))),
 		"--approve", "exit 0", "--allow", "command(mkdir)", "--input-format", "stream-json", "--output-format", "stream-json")

@@ -101,8 +101,8 @@ func TestConfinementHoldsForEveryAgyOfAStream(t *testing.T) {
 	h := withService(t, confineUser(t), "next:", "next: fail quota")
 	r := startStream(t, h, "--confine", "read-only", "--dangerously-skip-permissions", "--fallback-model", "sonnet")
 	file := filepath.Join(h.Work, "written")
-	r.ask(policyShell("touch "+file), "Permission denied", `"attempts":1`)
-	r.ask(policyShell("touch "+file), "Permission denied", `"attempts":2`)
+	r.ask(policyShell("touch "+file), "Read-only file system", `"attempts":1`)
+	r.ask(policyShell("touch "+file), "Read-only file system", `"attempts":2`)
 	r.endWell(0)
 	policyAbsent(t, file)
 }

@@ -120,7 +120,7 @@ func TestASignalEndsAWait(t *testing.T) {
 			_ = r.cmd.Process.Signal(c.signal)
 			stdout, status := r.end()
 			policyHas(t, stdout, `"reason":"interrupted"`, `"attempts":1`)
-			if status.Signal() != c.signal || turnsGiven(h) != 1 || storedConversations(h) != 0 {
+			if status.Signal() != c.signal || turnsGiven(h) != 1 || storedConversations(h) != 1 {
 				t.Errorf("%s after %d turns, with %d conversations", r.cmd.ProcessState, turnsGiven(h), storedConversations(h))
 			}
 			h.Must(t, 0, "", "--session", "s", "--strict-resume", "-p", "hi")
@@ -279,5 +279,5 @@ func TestAPipeServesEveryAttempt(t *testing.T) {
 	}
 	out, _ := cmd.CombinedOutput()
 	policyHas(t, string(out), `"structured_output":{`, `"attempts":2`)
-	policyHas(t, h.Recorded("args"), settings)
+	policyHas(t, h.Recorded("settings"), settings)
 }

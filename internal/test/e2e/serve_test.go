@@ -175,7 +175,7 @@ func TestServeReadsConversations(t *testing.T) {
 	host.refuses("ask", serveArgs{"prompt": "hello"}, "--enable ask")
 	host.refuses("reset", serveArgs{"conversation": id}, "--enable reset")
 
-	host = startServe(t, h, "serve", "--enable", "reset")
+	host = startServe(t, h, "serve", "--enable", "reset,read_conversation")
 	host.refuses("reset", serveArgs{"conversation": "last"}, "whole id")
 	host.refuses("reset", serveArgs{"conversation": id[:8]}, "whole id")
 	host.call("reset", serveArgs{"conversation": "work"})
@@ -296,15 +296,14 @@ func TestServeAppliesRestrictions(t *testing.T) {
 		t.Errorf("%+v with\n%s", got, env)
 	}
 
-	host = startServe(t, h, "--permissions", "read-only", "serve", "--deny", "read_url(example.org)", "--enable", "read_url")
-	host.call("read_url", serveArgs{"url": "https://example.com/"})
-	host.refuses("read_url", serveArgs{"url": "https://example.org/"}, "deny rule")
+	host = startServe(t, h, "--permissions", "read-only", "serve", "--deny", "read_url(203.0.113.8)", "--enable", "read_url")
+	host.call("read_url", serveArgs{"url": "https://203.0.113.7/"})
+	host.refuses("read_url", serveArgs{"url": "https://203.0.113.8/"}, "deny rule")
 
-	// This agy has not passed the live check.
+	// The cap has no server.
 	startServe(t, h, "--only-tools", "a", "serve", "--enable", "ask").refuses("ask", serveArgs{"prompt": "hello"}, "cannot enforce")
 
 	// The web tools' agent keeps the hooks of these restrictions.
-	h.Must(t, 0, "", "doctor", "--live")
 	startServe(t, h, "--approve", h.Agy, "serve", "--enable", "web_search").call("web_search", serveArgs{"query": "q"})
 	host = startServe(t, h, "--mcp-config", `{"mcpServers":{},"tools":{"exclude":["search_web"]}}`, "serve", "--enable", "web_search")
 	host.refuses("web_search", serveArgs{"query": "q"}, "hook")
@@ -328,7 +327,7 @@ func TestServeDelegationCannotDelegate(t *testing.T) {
 
 func TestServeWebTools(t *testing.T) {
 	t.Parallel()
-	const page = "https://example.com/a?b=1&c=2"
+	const page = "https://203.0.113.7/a?b=1&c=2"
 	h := testkit.User(t)
 	host := startServe(t, h, "serve", "--enable", "web_search,read_url")
 	if got := host.call("web_search", serveArgs{"query": "a \"b\"\nsim: exit 9"}); !strings.HasPrefix(got.Answer, `One result for "a \"b\"\nsim: exit 9"`) {
@@ -351,7 +350,7 @@ func TestServeWebTools(t *testing.T) {
 	for script, why := range map[string]string{
 		"say invented": "did not finish a call of read_url_content",
 		`tool read_url_content {"Url":7}; say invented`:                             "read_url_content failed",
-		`tool read_url_content {"Url":"https://example.com/other"}; say invented`:   "instead",
+		`tool read_url_content {"Url":"https://203.0.113.7/other"}; say invented`:   "instead",
 		`tool search_web {"query":"q"}; say invented`:                               `"search_web"`,
 		fetch + `tool write_file {"TargetFile":"made.txt"}; partial invented; hang`: `"write_file"`,
 		"partial invented; fail overload":                                           "transient: ",

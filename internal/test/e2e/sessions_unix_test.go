@@ -15,9 +15,9 @@ import (
 	"github.com/creack/pty"
 
 	"agy-wrap/catalog"
-	"agy-wrap/internal/cli/view"
 	"agy-wrap/internal/test/agysim/store"
 	"agy-wrap/internal/test/testkit"
+	"agy-wrap/internal/view"
 )
 
 // This process stands in for an agy that has its conversation open.

@@ -29,6 +29,7 @@ func onBothPaths(t *testing.T, test func(t *testing.T, h *testkit.Home)) {
 			t.Parallel()
 			h := testkit.User(t)
 			h.Env = append(h.Env, variable)
+			h.Env = h.Env.With("AGY_WRAP_CHECK", "false")
 			test(t, h)
 		})
 	}

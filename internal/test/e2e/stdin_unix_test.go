@@ -80,10 +80,13 @@ func TestWaitingDataIsNamedAndLeft(t *testing.T) {
 	h := testkit.User(t)
 	for kind, ends := range openStdins(t) {
 		_, _ = ends[1].WriteString("a diff")
-		got := runOn(t, h, ends[0], "agy-wrap", "-p", "review")
+		cmd := h.Command(t.Context(), "-p", "review")
+		cmd.Stdin = ends[0]
+		said, _ := cmd.CombinedOutput()
+		got := string(said)
 		ends[1].Close()
 		left, _ := io.ReadAll(ends[0])
-		if strings.Count(got, "add --stdin") != 1 || string(left) != "a diff" {
+		if cmd.ProcessState.ExitCode() != 2 || strings.Count(got, "add --stdin") != 1 || string(left) != "a diff" {
 			t.Errorf("a %s: said %q, and left %q", kind, got, left)
 		}
 		if got := runOn(t, h, ends[0], "agy-wrap", "-p", "review"); got != "" {

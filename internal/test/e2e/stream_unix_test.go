@@ -94,7 +94,7 @@ func TestOtherAgys(t *testing.T) {
 		},
 		"stream input only warns of a failure, which -p would exit with": {
 			script: `init; step 0 DONE user_input ''; step 1 DONE error_message ''; result ERROR '' ` + quota,
-			args:   "-p -", code: 3, stderr: "Individual quota reached.",
+			args:   "-p - --check=false", code: 3, stderr: "Individual quota reached.",
 		},
 		"an old error is none on that route": {
 			script: `init; answer 2 fine; result ERROR fine ` + quota, args: "-p -", stdout: map[string]int{"fine\n": 1},
@@ -118,7 +118,11 @@ func TestOtherAgys(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			out := fakeAgy(t, c.script).Must(t, c.code, "hi", strings.Fields(c.args)...)
+			stdin := "hi"
+			if strings.HasPrefix(c.args, "-p hi") {
+				stdin = ""
+			}
+			out := fakeAgy(t, c.script).Must(t, c.code, stdin, strings.Fields(c.args)...)
 			for text, count := range c.stdout {
 				if strings.Count(out.Stdout, text) != count {
 					t.Errorf("want %q %d times in %s", text, count, out.Stdout)

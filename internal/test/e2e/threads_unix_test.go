@@ -17,16 +17,15 @@ import (
 	"syscall"
 	"testing"
 
-	"agy-wrap/internal/history"
-	"agy-wrap/internal/history/ondisk"
 	"agy-wrap/internal/test/agysim/store"
 	"agy-wrap/internal/test/testkit"
+	"agy-wrap/internal/thread/ondisk"
 )
 
 // midTurn starts a run, and returns when its turn waits for the file "go".
 func midTurn(t *testing.T, h *testkit.Home, flags ...string) (cmd *exec.Cmd, id string) {
 	t.Helper()
-	cmd = exec.CommandContext(t.Context(), filepath.Join(h.Dir, "agy-wrap"), append(flags, "-p", "sim: ready; wait-file go")...)
+	cmd = exec.CommandContext(t.Context(), filepath.Join(h.Dir, "agy-wrap"), append(flags, "-p", "sim: tool search_web {}; ready; wait-file go")...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = h.Work, h.Env, &syscall.SysProcAttr{Setpgid: true}
 	stderr, err := cmd.StderrPipe()
 	if err == nil {
@@ -162,7 +161,7 @@ func TestKilledEphemeralRunIsSwept(t *testing.T) {
 		h.Must(t, 0, "", "--version")
 		wantOnly(t, h, mine)
 		wantLatest(t, h, mine)
-		if !(history.Ledger{State: h.Env.StateDir()}).Empty() {
+		if left, _ := os.ReadDir(filepath.Join(h.Env.StateDir(), "ephemeral-v1")); len(left) > 0 {
 			t.Errorf("%s: the ledger still lists the run", flags)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"agy-wrap/internal/test/testkit"
 )
 
-// The benchmark enforces only ratios and sizes, so it has to pass on any machine. The
-// test is not parallel, since other work would bend the ratios.
-func TestBenchmarkMeetsItsTargets(t *testing.T) {
+// The benchmark fails for a wrong answer or too much memory, and only prints its times.
+// The test is not parallel, since other work would bend those.
+func TestBenchmarkGetsRightAnswers(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "go", "run", "./internal/bench")
 	cmd.Dir, _ = testkit.Root()
 	out, err := cmd.CombinedOutput()

@@ -87,6 +87,27 @@ func TestOpenAIToolLoop(t *testing.T) {
 	}
 }
 
+// TestOpenAIReadsAFailure gives a stream that fails, at once or after some text, to the reader of
+// two versions. The newer throws an error in a stream, and the older knows of none.
+func TestOpenAIReadsAFailure(t *testing.T) {
+	for want, packages := range map[string][]string{`"finish_reason":"error"`: {"openai@6", "typescript@5"}, "APIError:": {"openai@7"}} {
+		dir, err := testkit.NPM(packages...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, before := range []string{"", "partial Well,; "} {
+			h := testkit.User(t)
+			out := h.Must(t, 1, "", "--dialect", "openai", "--output-format", "stream-json", "-p", "sim: "+before+"fail with the kettle broke").Stdout
+			cmd := exec.CommandContext(t.Context(), "node", "--input-type=module", "-e", accumulate)
+			cmd.Dir, cmd.Stdin = dir, strings.NewReader(out)
+			got, _ := cmd.CombinedOutput() // The newer one exits 1.
+			if !strings.Contains(string(got), want) || !strings.Contains(string(got), "the kettle broke") {
+				t.Errorf("%s read\n%s\nas\n%s", packages[0], out, got)
+			}
+		}
+	}
+}
+
 // readCompletion sums up a completion, and returns the messages that a host
 // would append to its transcript.
 func readCompletion(t *testing.T, out string) (summary string, messages []string) {

@@ -57,8 +57,8 @@ func TestOpenClawFeatures(t *testing.T) {
 		c.start(t)
 		contains(t, c.say(t, 2100, "words for the old provider"), "You said:")
 	})
-	if r := c.setup(t, "--live"); !r.ExactTools {
-		t.Fatalf("setup --live: %+v", r)
+	if r := c.setup(t); !r.ExactTools {
+		t.Fatalf("setup: %+v", r)
 	}
 	if err := os.Chtimes(agy, time.Time{}, time.Now().Add(time.Minute)); err != nil {
 		t.Fatal(err)
@@ -81,10 +81,10 @@ func TestOpenClawFeatures(t *testing.T) {
 		}
 	})
 	checks := slices.DeleteFunc(records[agyTurn](t, c, "turns.jsonl"), func(turn agyTurn) bool {
-		return !strings.Contains(turn.Prompt, "check of tool permissions")
+		return !strings.Contains(turn.Prompt, "Make the calls.")
 	})
 	if len(checks) != 4 {
-		t.Errorf("the live check at setup and one renewal should take 4 turns, not %d", len(checks))
+		t.Errorf("the live check at setup and after the update should take 4 turns, not %d", len(checks))
 	}
 }
 
@@ -249,7 +249,7 @@ func (c *claw) testOwnersTools(t *testing.T) {
 
 func (c *claw) testRefusalAndQuota(t *testing.T) {
 	const user = 2102
-	contains(t, c.say(t, user, `sim: tool run_command {"CommandLine":"rm notes"}; end`), "permissions refused a tool")
+	contains(t, c.say(t, user, `sim: tool read_file {"Path":"../openclaw.json"}; end`), "permissions refused a tool")
 	contains(t, c.say(t, user, "sim: fail quota"), "resets in 4h54m")
 }
 

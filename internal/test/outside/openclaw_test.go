@@ -25,12 +25,8 @@ func TestOpenClaw(t *testing.T) {
 	c.Env = c.Env.With("GEMINI_API_KEY", "made-up")
 	config := c.configure(t)
 
-	if r := c.setup(t); r.Action != "add" || r.Method != "in-place" || r.ExactTools {
+	if r := c.setup(t); r.Action != "add" || r.Method != "in-place" || !r.ExactTools {
 		t.Fatalf("the first setup: %+v", r)
-	}
-	c.run(t, c.Wrapper, "doctor", "--live")
-	if r := c.setup(t); r.Action != "update" || r.Method != "none" || !r.ExactTools {
-		t.Fatalf("setup after the live check: %+v", r)
 	}
 	if r := c.setup(t); r.Action != "none" || r.Method != "none" {
 		t.Fatalf("a repeated setup: %+v", r)
@@ -44,6 +40,7 @@ func TestOpenClaw(t *testing.T) {
 		t.Run("fresh and resumed", c.testResume)
 		t.Run("tool", c.testTool)
 		t.Run("tool cap", c.testToolCap)
+		t.Run("confined", c.testConfined)
 		t.Run("failures", c.testFailures)
 		t.Run("lost conversation", c.testLost)
 		t.Run("catch-up", c.testCatchUp)
@@ -106,11 +103,10 @@ func TestOpenClawOwnCommands(t *testing.T) {
 	c.write(t, c.config, strings.Replace(c.configure(t), "agy/gemini-3.1-pro", "other/plain", 1))
 	c.setup(t)
 
-	// Setup offers the live check on a terminal, and the wizard wants one.
-	contains(t, c.run(t, "sh", "-c", `echo y | script -qec "$0 setup openclaw" /dev/null`, c.Wrapper), "[y/N]", "runs again by itself")
+	// The wizard wants a terminal.
 	c.run(t, "script", "-qec", "openclaw models auth login --provider agy --set-default", os.DevNull)
 	config, _ := os.ReadFile(c.config)
-	contains(t, string(config), `"primary": "agy/gemini-3.1-pro"`)
+	contains(t, string(config), `"primary": "agy/gemini-3.8-flash"`)
 
 	models := filepath.Join(c.Temp, "models.tsv")
 	c.write(t, models, "gemini-9-nova-low\tGemini 9 Nova (Low)\n")

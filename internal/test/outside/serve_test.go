@@ -45,7 +45,7 @@ assert.equal((await call("quota", {})).groups.length, 2);
 writeFileSync(join(cwd, "a.gif"), "GIF89a");
 assert.match((await call("describe_image", { path: "a.gif" })).answer, /Describe the image/);
 assert.match((await call("web_search", { query: "walrus" })).answer, /One result/);
-assert.match((await call("read_url", { url: "https://example.com/" })).answer, /example content/);
+assert.match((await call("read_url", { url: "https://203.0.113.7/" })).answer, /example content/);
 assert.ok((await call("read_conversation", {})).items.some((item) => item.tool?.name === "read_url_content"));
 assert.equal((await call("reset", { conversation })).id, conversation);
 assert.deepEqual([...uncalled], []);

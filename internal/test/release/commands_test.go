@@ -7,7 +7,7 @@ import (
 )
 
 // commandLines has every command with each of its flags and choices, except
-// those that TestJSONFields, TestFollow and the tests of serve run.
+// those that TestJSONFields, TestFollow and the tests of ask and serve run.
 const commandLines = `
 sessions
 sessions -n 1 --json
@@ -16,14 +16,14 @@ sessions list -n 1 -w . --since 2026-05-01 --before 12h
 sessions list --since 2w --before 7d
 sessions --root ~/.gemini/antigravity-cli list
 sessions show
-sessions show mai --thinking --full --tail 2
+sessions show mai --thinking --raw --full --tail 2
 sessions show last --root ~/.gemini/antigravity-cli
 sessions search the files --in main --limit 1 --workspace . --since 2w --before 7d
 sessions search files -n 1 -w . --role user,assistant,thinking,tool,error,notice,compaction
 sessions export
 sessions export main --format markdown --thinking
-sessions export main --format md
 sessions status
+sessions status --all -n 1
 sessions usage
 sessions usage main --by conversation --workspace . --since 2w --before 7d
 sessions usage -w .
@@ -32,12 +32,16 @@ sessions artifacts
 sessions subagents
 sessions reset last
 sessions restore
+sessions prune --before 30d
+sessions prune --before 30d --yes
+sessions names
 families
 families --refresh
 quota
 quota --group gemini --min 5 --refresh
 quota --min 0%
 doctor
+doctor --live --dry-run
 config
 version
 completion bash
@@ -50,6 +54,9 @@ setup openclaw --dry-run --permissions skip
 setup openclaw --dry-run --permissions sandbox
 setup openclaw --dry-run --permissions settings
 setup openclaw --dry-run --permissions read-only
+setup openclaw --dry-run --sign-in key
+setup openclaw --dry-run --live
+setup openclaw --live=false
 setup openclaw --remove
 setup hermes --dry-run
 setup hermes --format sh
@@ -68,7 +75,9 @@ setup path --remove
 setup mcp --dry-run
 setup mcp --remove
 setup context-guard --context-warn 50 --context-urgent 60
+setup context-guard --dry-run
 setup context-guard --remove
+help sessions show
 sessions --help
 setup openclaw -h
 `

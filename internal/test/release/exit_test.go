@@ -26,6 +26,7 @@ func TestExitCodesOfVerdicts(t *testing.T) {
 		{17, "context", "SCRIPT", "fail context", ""},
 		{18, "transient", "SCRIPT", "fail overload", ""},
 		{19, "incomplete", "SCRIPT", "say Done.; background-killed", ""},
+		{20, "budget", "SCRIPT", `tool view_file {"AbsolutePath":"a"}; tool view_file {"AbsolutePath":"b"}; hang`, "--max-steps 1"},
 	}
 	for _, test := range tests {
 		t.Run(test.verdict, func(t *testing.T) {
@@ -53,9 +54,11 @@ func TestExitCodes(t *testing.T) {
 		variable string
 	}{
 		{42, "-p Hello.", "AGYSIM_SCRIPT=exit 42"},
-		{42, "--heartbeat 1h -p Hello.", "AGYSIM_SCRIPT=exit 42"},
+		{42, "--heartbeat 1h --check=false -p Hello.", "AGYSIM_SCRIPT=exit 42"},
 		{0, "-p Hello.", "AGYSIM_SCRIPT=empty"},
 		{13, "--dialect gemini -p Hello.", "AGYSIM_SCRIPT=empty"},
+		{13, "--dialect openclaw -p Hello.", "AGYSIM_SCRIPT=empty"},
+		{13, "ask Hello.", "AGYSIM_SCRIPT=empty"},
 		{13, "--dialect openai -p Hello.", "AGYSIM_SCRIPT=empty"},
 		{0, "--dialect gemini --check=false -p Hello.", "AGYSIM_SCRIPT=empty"},
 		{13, "-p -", "AGYSIM_DROP_STDIN_OVER=1"},
@@ -88,7 +91,11 @@ func TestExitCodes(t *testing.T) {
 				name, value, _ := strings.Cut(test.variable, "=")
 				u.setenv(name, value)
 			}
-			u.runWith(test.code, "Hello.", strings.Fields(test.command)...)
+			stdin := "Hello."
+			if strings.Contains(test.command, "-p Hello.") {
+				stdin = ""
+			}
+			u.runWith(test.code, stdin, strings.Fields(test.command)...)
 		})
 	}
 }

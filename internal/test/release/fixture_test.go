@@ -67,8 +67,11 @@ func (u *user) placeholders(wrapper string) *strings.Replacer {
 	check(u.t, err)
 	info, err := os.Stat(agy)
 	check(u.t, err)
-	// The release names a proof's file by a hash of agy's path.
-	hash := sha256.Sum256([]byte(agy))
+	// The release names a proof, the spent pools and an empty folder by the hash of a path.
+	hash := func(path string, size int) string {
+		sum := sha256.Sum256([]byte(path))
+		return hex.EncodeToString(sum[:size])
+	}
 	return strings.NewReplacer(
 		"@HOME@", u.home,
 		"@HOME_ESCAPED@", url.QueryEscape(u.home),
@@ -76,7 +79,9 @@ func (u *user) placeholders(wrapper string) *strings.Replacer {
 		"@TEMP@", u.temp,
 		"@WRAPPER@", wrapper,
 		"@AGY@", agy,
-		"@AGY_HASH@", hex.EncodeToString(hash[:12]),
+		"@AGY_HASH@", hash(agy, 12),
+		"@DATA_HASH@", hash(u.data, 8),
+		"@WORK_HASH@", hash(u.work, 8),
 		"@AGY_SIZE@", strconv.FormatInt(info.Size(), 10),
 		"@AGY_TIME@", strconv.FormatInt(info.ModTime().UnixNano(), 10),
 	)

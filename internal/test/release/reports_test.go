@@ -9,7 +9,7 @@ import (
 // A jsonCase is a command that prints JSON. It runs as a new user who has the
 // fixture conversations.
 type jsonCase struct {
-	// name is the section of testdata/fields.txtar. The default is command.
+	// name is the section for releasedShape. The default is command.
 	name    string
 	command string
 	prepare func(*user)
@@ -46,6 +46,11 @@ var jsonCases = []jsonCase{
 	{command: "sessions restore --json", prepare: runs("sessions reset main")},
 	{command: "sessions restore last --json", prepare: runs("sessions reset main")},
 	{command: "sessions forget a --json", prepare: runs("--session a -p Hello.")},
+	{command: "sessions status --all --json"},
+	{command: "--context-limit 200000 sessions status main --json"},
+	{command: "sessions reset main --dry-run=json"},
+	{command: "sessions names --json", prepare: runs("--session a --model pro --effort low -p Hello.")},
+	{command: "sessions prune --before 0s --json", prepare: runs("--session a -p Hello.")},
 	{name: "an empty list", command: "sessions list --before 2001-01-01 --json"},
 	{name: "an empty search", command: "sessions search no-such-text --json"},
 
@@ -54,6 +59,7 @@ var jsonCases = []jsonCase{
 	{name: "stale families", command: "families --refresh --json", prepare: signsOutAfter("families")},
 	{command: "quota --json"},
 	{name: "a stale quota", command: "quota --refresh --json", prepare: signsOutAfter("quota")},
+	{name: "a spent quota", command: "quota --json", prepare: func(u *user) { u.unpack("stored/2b00d79/spent", u.wrapper) }},
 	{command: "doctor --json", label: "name"},
 	{name: "a failed doctor", command: "--agy ./no-such-file doctor --json", prepare: hasMisspeltVariable, code: 1},
 	{command: "doctor --live --json", prepare: (*user).needShell},
@@ -62,6 +68,7 @@ var jsonCases = []jsonCase{
 
 	{command: "setup openclaw --json", prepare: hasOpenClawConfig, label: "key"},
 	{command: "setup openclaw --remove --json", prepare: runs("setup openclaw")},
+	{command: "setup openclaw --sign-in key --json"},
 	{command: "setup hermes --json"},
 	{command: "--profile chosen setup pi --json", prepare: hasProfile},
 	{command: "setup path --json"},
@@ -76,12 +83,16 @@ var jsonCases = []jsonCase{
 	{name: "a supervised plan", command: "--dry-run=json --model pro --thinking medium --prompt-file request.json"},
 
 	{name: "a result", command: "--check --output-format json -p Hello."},
+	{name: "a priced result", command: "--check --model pro --output-format json -p Hello.", script: "compact; say Done."},
+	{name: "a blocked account", command: "--check --output-format json -p Hello.", script: "fail terms", code: 11},
 	{name: "a failed result", command: "--check --output-format json -p Hello.", script: "fail quota", code: 10},
 	{name: "a result in place of agy's", command: "--check --output-format json -p Hello.", script: "partial So far; exit 9", code: 1},
 	{name: "a streamed result", command: "--check --output-format stream-json -p Hello.", lines: true, label: "event"},
 
 	{name: "gemini", command: "--dialect gemini --model pro --permissions skip -p Hello.", script: toolScript, lines: true, label: "type"},
 	{name: "gemini, failed", command: "--dialect gemini -p Hello.", script: "fail quota", code: 10, lines: true, label: "type"},
+
+	{name: "openclaw", command: "--dialect openclaw --permissions skip -p Hello.", script: toolScript, lines: true, label: "type"},
 
 	{name: "openai", command: "--dialect openai -p Hello."},
 	{name: "openai, streamed", command: "--dialect openai --output-format stream-json -p Hello.", lines: true},
@@ -167,6 +178,6 @@ func debugLogShape(t *testing.T) shape {
 	t.Helper()
 	u := newUser(t)
 	u.run("--debug", "--model", "pro", "-p", "Hello.")
-	line := readTree(t, filepath.Join(u.home, ".local", "state", "agy-wrap", "log"))
+	line := readTree(t, u.state("log"))
 	return shapeOf(t, line, "")
 }

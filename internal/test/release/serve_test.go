@@ -27,7 +27,7 @@ var servedTools = []servedTool{
 	{"ask", false, `{"prompt": "Hello.", "session": "a", ` + delegation + `}`},
 	{"describe_image", false, `{"path": "leaf.png", "question": "What is it?", ` + delegation + `}`},
 	{"web_search", false, `{"query": "beans", ` + delegation + `}`},
-	{"read_url", false, `{"url": "https://beans.invalid/", "question": "When?", ` + delegation + `}`},
+	{"read_url", false, `{"url": "https://203.0.113.7/", "question": "When?", ` + delegation + `}`},
 	{"reset", false, `{"conversation": "main"}`},
 }
 
@@ -59,7 +59,7 @@ func (tool servedTool) resultShape(t *testing.T) shape {
 	u.needShell()
 	writeFile(t, filepath.Join(u.work, "leaf.png"), pngHeader)
 	params := &mcp.CallToolParams{Name: tool.name, Arguments: json.RawMessage(tool.arguments)}
-	result, err := u.serve("--enable", "all").CallTool(t.Context(), params)
+	result, err := u.serve("--enable", "all", "--all-folders").CallTool(t.Context(), params)
 	check(t, err)
 	if result.IsError {
 		t.Fatalf("the call failed: %s", encode(t, result.Content))

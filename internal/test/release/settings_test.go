@@ -61,11 +61,15 @@ func releasedSettings(agy string) []setting {
 		{"dry-run", anywhere, "off", words("text", "json", "off")},
 		{"debug", anywhere, false, on},
 		{"off", anywhere, false, on},
+		{"sign-in", anywhere, "off", words("key", "cloud", "off")},
 
+		{"default-model", anywhere, "", words("flash")},
 		{"thinking", anywhere, "", words("off", "minimal", "low", "medium", "adaptive", "high", "xhigh", "max", "ultra")},
 		{"effort-tie", anywhere, "down", words("down", "up")},
 
 		{"session", []place{asFlag, asVariable, inProfile}, "", words("daily notes")},
+		{"fork", onlyFlag, "", words("last")},
+		{"ephemeral", anywhere, false, on},
 		{"strict-resume", anywhere, false, on},
 		{"max-resume-bytes", anywhere, 0.0, []sample{{"5000000000", 5e9}}},
 		{"strip", anywhere, "seen", words("seen", "all", "off")},
@@ -83,24 +87,36 @@ func releasedSettings(agy string) []setting {
 		{"mcp-mode", anywhere, "relay", words("relay", "direct", "off")},
 
 		{"check", anywhere, false, on},
-		{"dialect", anywhere, "agy", words("agy", "gemini", "openai")},
+		{"dialect", anywhere, "agy", words("agy", "gemini", "openai", "openclaw")},
 		{"default-timeout", anywhere, "0s", duration},
 		{"start-timeout", anywhere, "0s", duration},
 		{"idle-timeout", anywhere, "0s", duration},
 		{"heartbeat", anywhere, "0s", duration},
+		{"stream-turns", anywhere, false, on},
+
 		{"retries", anywhere, 0.0, []sample{{"100", 100.0}}},
+		{"fallback-model", anywhere, nil, []sample{{"pro,sonnet", []any{"pro", "sonnet"}}}},
+		{"wait-quota", anywhere, "0s", duration},
+		{"max-steps", anywhere, 0.0, []sample{{"40", 40.0}}},
+		{"max-tokens", anywhere, 0.0, []sample{{"500000", 5e5}}},
+		{"max-cost", anywhere, 0.0, []sample{{"1.5", 1.5}}},
 
 		{"permissions", anywhere, "", words("skip", "sandbox", "settings", "read-only")},
 		{"allow", anywhere, nil, oneItem("command(git diff)")},
 		{"deny", anywhere, nil, oneItem("write_file(*)")},
 		{"only-tools", anywhere, nil, []sample{{"a,b", []any{"a", "b"}}, {"", []any{}}}},
 		{"approve", anywhere, "", words("sh approve.sh")},
+		{"workspace-code", anywhere, "", words("refuse", "avoid", "run")},
 		{"env", anywhere, "inherit", words("inherit", "google", "secrets", "strict")},
 		{"env-keep", anywhere, nil, []sample{{"A,B", []any{"A", "B"}}}},
 		{"proxy", anywhere, "", words("http://proxy.invalid:3128")},
+		{"confine", anywhere, "off", words("read-only", "workspace", "off")},
+		{"writable", anywhere, nil, oneItem(path)},
 
 		{"context-warn", anywhere, 68.0, []sample{{"1", 1.0}}},
 		{"context-urgent", anywhere, 84.0, []sample{{"100", 100.0}}},
+		{"context-limit", anywhere, 0.0, []sample{{"200000", 2e5}}},
+		{"compact-at", anywhere, 0.0, []sample{{"75", 75.0}}},
 	}
 }
 
@@ -189,8 +205,8 @@ func TestSettingFlagForms(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	var report configReport
-	u.runJSON(&report, strings.Fields("--debug --off --strict-resume --stdin --check --dry-run --image a --image b config --retries 3 --json")...)
-	for _, name := range []string{"debug", "off", "strict-resume", "stdin", "check"} {
+	u.runJSON(&report, strings.Fields("--debug --off --strict-resume --stdin --check --ephemeral --stream-turns --dry-run --image a --image b config --retries 3 --json")...)
+	for _, name := range []string{"debug", "off", "strict-resume", "stdin", "check", "ephemeral", "stream-turns"} {
 		wantEqual(t, "a bare --"+name, report.setting(name).Value, true)
 	}
 	wantEqual(t, "a bare --dry-run", report.setting("dry-run").Value, "text")

@@ -39,16 +39,19 @@ func (f *field) typeNames() string {
 	return strings.Join(slices.Sorted(maps.Keys(f.types)), " ")
 }
 
-// releasedShape returns one section of testdata/fields.txtar.
+// releasedShape returns the fields that the releases have under one section's name.
 func releasedShape(t *testing.T, section string) shape {
 	t.Helper()
-	for _, file := range readArchive(t, "fields") {
+	var lines []byte
+	for _, file := range slices.Concat(readArchive(t, "fields"), readArchive(t, "fields-2b00d79")) {
 		if file.Name == section {
-			return parseShape(string(file.Data))
+			lines = append(lines, file.Data...)
 		}
 	}
-	t.Fatalf("fields.txtar has no section %q", section)
-	return nil
+	if len(lines) == 0 {
+		t.Fatalf("no list of fields has the section %q", section)
+	}
+	return parseShape(string(lines))
 }
 
 func parseShape(text string) shape {

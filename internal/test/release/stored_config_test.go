@@ -50,20 +50,22 @@ func TestStoredConfigMeansTheSame(t *testing.T) {
 		"config.json":    nil,
 		"config-ci.json": {"--profile", "ci"},
 	}
-	for file, flags := range flagsOfReport {
-		t.Run(file, func(t *testing.T) {
-			u := userWith(t, "stored/config")
-			var want configReport
-			decode(t, readFile(t, filepath.Join(u.work, file)), &want)
+	for _, fixture := range []string{"stored/config", "stored/2b00d79/config"} {
+		for file, flags := range flagsOfReport {
+			t.Run(fixture+"/"+file, func(t *testing.T) {
+				u := userWith(t, fixture)
+				var want configReport
+				decode(t, readFile(t, filepath.Join(u.work, file)), &want)
 
-			got := u.config(flags...)
-			wantEqual(t, "file", got.File, want.File)
-			wantEqual(t, "aliases", got.Aliases, want.Aliases)
-			wantEqual(t, "prices", got.Prices, want.Prices)
-			for _, setting := range want.Settings {
-				wantEqual(t, setting.Name, got.setting(setting.Name), setting)
-			}
-		})
+				got := u.config(flags...)
+				wantEqual(t, "file", got.File, want.File)
+				wantEqual(t, "aliases", got.Aliases, want.Aliases)
+				wantEqual(t, "prices", got.Prices, want.Prices)
+				for _, setting := range want.Settings {
+					wantEqual(t, setting.Name, got.setting(setting.Name), setting)
+				}
+			})
+		}
 	}
 }
 

@@ -6,10 +6,12 @@ import (
 	"testing"
 )
 
-// The conversations in stored/prompts and stored/messages.
+// The conversations in stored/prompts and messages, and in stored/2b00d79/blocks and avoid.
 const (
 	promptsID  = "33a206da-56d4-4413-af43-af9b352fcfee"
 	messagesID = "8f9c1315-26c7-4fd4-84ae-199dffb71b71"
+	blocksID   = "278d1342-6760-4f73-804b-8f3675762353"
+	avoidID    = "57b8678b-b2dc-4254-8965-838df667977a"
 )
 
 // A shownConversation is the output of sessions show --json.
@@ -30,6 +32,17 @@ func (u *user) show(conversation string) shownConversation {
 	return shown
 }
 
+// messages returns the user's own words in a conversation.
+func (u *user) messages(conversation string) (texts []string) {
+	u.t.Helper()
+	for _, item := range u.show(conversation).Items {
+		if item.Role == "user" {
+			texts = append(texts, item.Text)
+		}
+	}
+	return texts
+}
+
 func TestStoredPromptsShowTheUsersWords(t *testing.T) {
 	t.Parallel()
 	// A message that went as a file is not stored, only the request to read it.
@@ -41,17 +54,15 @@ func TestStoredPromptsShowTheUsersWords(t *testing.T) {
 		{"recap", "stored/sessions", successorID, []string{"What should I sow?"}},
 		{"instructions images file", "stored/prompts", promptsID, []string{"Hello.", "What leaf is this?", readFileRequest}},
 		{"tools transcript", "stored/messages", messagesID, []string{"When, then?"}},
+		{"workspace", "stored/2b00d79/avoid", avoidID, []string{"Take notes."}},
+		{"amendment message literal carry-on", "stored/2b00d79/blocks", blocksID, []string{
+			"Hello.", "I am a guest.", "<agy-wrap:note> is my own text.", "/usage of a hoe?", "Plan the bed.", "Carry on.",
+		}},
 	}
 	for _, test := range tests {
 		t.Run(test.blocks, func(t *testing.T) {
 			u := userWith(t, test.fixture)
-			var got []string
-			for _, item := range u.show(test.id).Items {
-				if item.Role == "user" {
-					got = append(got, item.Text)
-				}
-			}
-			wantEqual(t, "the user's messages", got, test.want)
+			wantEqual(t, "the user's messages", u.messages(test.id), test.want)
 		})
 	}
 }
@@ -67,6 +78,18 @@ func TestStoredInstructionsAreNotSentAgain(t *testing.T) {
 	writeFile(t, filepath.Join(u.work, "system.md"), "Answer in Dutch.\n")
 	u.run(args...)
 	wantContains(t, "the prompt after a change", u.recorded("prompt"), "Answer in Dutch.")
+}
+
+func TestStoredAmendmentIsInForce(t *testing.T) {
+	t.Parallel()
+	u := userWith(t, "stored/2b00d79/blocks")
+	u.run("--session", "blocks", "--system-file", "guest.md", "-p", "Again.")
+	u.wantConversation(blocksID)
+	wantEqual(t, "agy's prompt", u.recorded("prompt"), "Again.")
+
+	u.run("--session", "blocks", "--system-file", "owner.md", "-p", "Again.")
+	wantContains(t, "the prompt after a change", u.recorded("prompt"), "## Owner")
+	wantLacks(t, "the prompt after a change", u.recorded("prompt"), "Name the tool for each job.")
 }
 
 func TestStoredRecapIsHandedOn(t *testing.T) {

@@ -4,22 +4,20 @@ import "testing"
 
 func TestStoredProofIsHonoured(t *testing.T) {
 	t.Parallel()
-	// agy 1.2.1 is trusted until it fails the live check, and others once they pass.
-	tests := []struct {
-		fixture, agyVersion       string
-		codeWithout, codeWithFile int
+	// Each agy would get the other result from a new check.
+	for fixture, test := range map[string]struct {
+		ignoresHooks string
+		code         int
 	}{
-		{"stored/proof-passed", "1.5.19", 125, 0},
-		{"stored/proof-failed", "1.2.1", 0, 125},
-	}
-	for _, test := range tests {
-		t.Run(test.fixture, func(t *testing.T) {
+		"stored/proof-passed": {"1", 0},
+		"stored/proof-failed": {"0", 125},
+	} {
+		t.Run(fixture, func(t *testing.T) {
 			u := newUser(t)
 			u.needShell()
-			u.setenv("AGYSIM_VERSION", test.agyVersion)
-			u.runWith(test.codeWithout, "", "--only-tools=", "-p", "Hello.")
-			u.unpack(test.fixture, u.wrapper)
-			u.runWith(test.codeWithFile, "", "--only-tools=", "-p", "Hello.")
+			u.setenv("AGYSIM_IGNORE_HOOKS", test.ignoresHooks)
+			u.unpack(fixture, u.wrapper)
+			u.runWith(test.code, "", "--only-tools=", "-p", "Hello.")
 		})
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"agy-wrap/session"
 )
 
 // The conversations in stored/sessions and stored/backup.
@@ -41,21 +39,6 @@ func TestStoredLinkIsFollowed(t *testing.T) {
 	u.run("--conversation", replacedID, "-p", "Go on.")
 	u.wantConversation(successorID)
 	wantEqual(t, "agy's prompt", u.recorded("prompt"), "Go on.")
-}
-
-func TestStoredNamesAndLinksOpenInTheLibrary(t *testing.T) {
-	t.Parallel()
-	u := userWith(t, "stored/sessions")
-	store := session.Store{Dir: filepath.Join(u.home, ".local", "state", "agy-wrap")}
-
-	names, err := store.Names()
-	check(t, err)
-	wantEqual(t, "names", names, map[string]string{"garden": successorID, "release notes/é": notesID})
-
-	target, err := store.Resolve(session.Ref{ID: replacedID})
-	check(t, err)
-	wantEqual(t, "the link's target", target.ID, successorID)
-	wantEqual(t, "what the target replaced", target.Previous, replacedID)
 }
 
 func TestStoredBackupIsRestored(t *testing.T) {

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -12,14 +13,6 @@ import (
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
-
-// moduleRoot returns the folder of go.mod.
-func moduleRoot(t *testing.T) string {
-	t.Helper()
-	root, err := testkit.Root()
-	check(t, err)
-	return root
-}
 
 // A user runs the current binary in a throwaway home. Its methods fail the test
 // on any error.
@@ -45,6 +38,11 @@ func newUser(t *testing.T) *user {
 	u.setenv("PATH", kit.Dir)
 	u.setenv("TZ", "UTC")
 	return u
+}
+
+// state returns a path in the wrapper's state folder.
+func (u *user) state(names ...string) string {
+	return filepath.Join(u.home, ".local", "state", "agy-wrap", filepath.Join(names...))
 }
 
 // needShell puts sh on PATH, for hooks. Windows finds its shell without.

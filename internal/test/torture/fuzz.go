@@ -27,7 +27,8 @@ func (r *rig) fuzz(each time.Duration) error {
 	}
 	fmt.Fprintf(r.out, "fuzz: %d targets, %s each\n", len(targets), each)
 	for _, t := range targets {
-		out, err := goTest("-run", "^$", "-fuzz", "^"+t.name+"$", "-fuzztime", each.String(), t.pkg)
+		// Left to itself, go spends up to a minute on shortening each new input.
+		out, err := goTest("-run", "^$", "-fuzz", "^"+t.name+"$", "-fuzztime", each.String(), "-fuzzminimizetime", "20x", t.pkg)
 		if err != nil {
 			r.faultf("%s %s: %v\n%s", t.pkg, t.name, err, out[max(len(out)-4000, 0):])
 			continue

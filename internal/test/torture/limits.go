@@ -47,7 +47,7 @@ func (r *rig) limits() {
 		switch {
 		case p.peak() > memoryCap:
 			p.faultf("took %d MiB", p.peak()/mib)
-		case t.code != 0 && p.given.has("started"):
+		case t.code != 0 && t.code != 19 && p.given.has("started"): // 19 judges what agy did.
 			p.faultf("agy was started all the same")
 		case p.stderr.size > 4*kib:
 			p.faultf("said %d bytes on stderr, which is no clear message", p.stderr.size)
@@ -148,6 +148,7 @@ func (u user) relayed(list io.Reader) *process {
 read -r line; echo '{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}}'
 read -r line; read -r line; cat `+u.pour("list", list)+`; read -r line`)
 	u.Env = u.Env.Without("AGY_WRAP_AGY")
-	return u.run(skip, "--mcp-config", `{"mcpServers": {"big": {"command": "`+server+`"}}}`,
+	config := u.write("host.json", `{"mcpServers": {"big": {"command": "`+server+`"}}}`)
+	return u.with("GEMINI_CLI_SYSTEM_SETTINGS_PATH", config).run(skip,
 		"-p", "Call the MCP tool `none` on the server `agy-wrap` with the arguments {}")
 }

@@ -22,8 +22,8 @@ func errands() []errand {
 	return []errand{
 		{false, nil},
 		{false, []string{"--debug", "--check", "--model", "flash"}},
-		{false, []string{"--mcp-config", "servers.json", "--system-file", "rules.md"}},
-		{false, []string{"--mcp-config", "servers.json", "--mcp-mode", "direct"}},
+		{true, []string{"--mcp-config", "servers.json", "--system-file", "rules.md"}},
+		{true, []string{"--mcp-config", "servers.json", "--mcp-mode", "direct"}},
 		{true, []string{"--session", "mine"}},
 		{true, []string{"--image", "picture.png"}},
 		{true, []string{"--only-tools", ""}},
@@ -31,12 +31,12 @@ func errands() []errand {
 	}
 }
 
-// householder returns a user with the files that errands name. One of the MCP
-// servers is faulty, so that the wrapper has something to say.
+// householder returns a user with the files that errands name. The MCP server
+// has a key that the relay cannot use, so that the wrapper has something to say.
 func (r *rig) householder(name string) user {
 	u := r.newUser(name)
 	u.write(u.mcpConfig(), fmt.Sprintf(usersConfig, usersEntry(0)))
-	u.write("servers.json", `{"mcpServers": {"good": {"command": "true", "env": {"TOKEN": "`+secret+`"}}, "faulty": {}}}`)
+	u.write("servers.json", `{"mcpServers": {"good": {"command": "agy-wrap", "args": ["serve"], "oauth": {}, "env": {"TOKEN": "`+secret+`"}}}}`)
 	u.write("picture.png", picture)
 	u.write("rules.md", "Be brief.")
 	return u
@@ -163,7 +163,7 @@ func (r *rig) replacedAgy() {
 		{"nothing", "", 127, "agy"},
 	} {
 		for _, e := range errands() {
-			u := r.householder("agy replaced by "+successor.name).with("AGYSIM_VERSION", "1.2.1")
+			u := r.householder("agy replaced by " + successor.name)
 			agy := filepath.Join(u.Work, "agy")
 			check(os.Link(u.Agy, agy))
 			u = u.with("AGY_WRAP_AGY", agy)
@@ -180,7 +180,7 @@ func (r *rig) replacedAgy() {
 
 			// What was proved of the old binary does not hold for the new one.
 			if restricted := slices.Contains(e.args, "--only-tools") || slices.Contains(e.args, "--approve"); restricted && successor.content != "" {
-				u.runErrand(e).want(125, "doctor --live")
+				u.runErrand(e).want(125, "cannot enforce")
 			} else {
 				u.runErrand(e).want(successor.code, successor.says)
 			}

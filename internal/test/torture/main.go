@@ -42,9 +42,9 @@ type rig struct {
 func main() {
 	r := &rig{out: os.Stdout}
 	flag.Uint64Var(&r.seed, "seed", rand.Uint64N(1e6), "fixes the runs, the kills and the damage, though not the scheduling")
-	flag.IntVar(&r.runs, "runs", 1000, "runs in the storm, and five times those in recovery")
-	flag.IntVar(&r.jobs, "jobs", 32, "runs at a time in the storm and in recovery")
-	parts := flag.String("parts", "limits,machine,databases,storm,recovery", "what to run")
+	flag.IntVar(&r.runs, "runs", 1000, "runs in the storm, twice those in threads, and five times those in recovery")
+	flag.IntVar(&r.jobs, "jobs", 32, "runs at a time in the storm, recovery and threads")
+	parts := flag.String("parts", "limits,machine,databases,storm,recovery,threads", "what to run")
 	fuzzTime := flag.Duration("fuzz", 0, "run every Fuzz target for this long, in place of the parts")
 	flag.Parse()
 	var err error
@@ -99,9 +99,9 @@ func (r *rig) stopAtSignal() {
 }
 
 func (r *rig) part(name string) error {
-	run := map[string]func(){"limits": r.limits, "machine": r.machine, "databases": r.databases, "storm": r.storm, "recovery": r.recovery}[name]
+	run := map[string]func(){"limits": r.limits, "machine": r.machine, "databases": r.databases, "storm": r.storm, "recovery": r.recovery, "threads": r.threads}[name]
 	if run == nil {
-		return fmt.Errorf("there is no part %q; use limits, machine, databases, storm or recovery", name)
+		return fmt.Errorf("there is no part %q; use limits, machine, databases, storm, recovery or threads", name)
 	}
 	fmt.Fprintln(r.out, name)
 	r.counts = map[string]int{}

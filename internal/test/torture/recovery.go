@@ -22,17 +22,15 @@ type setback struct {
 	flags         []string
 	// sign is on stderr once the run has decided how to go on.
 	sign string
-	// waits says that the run then has no agy until it is killed.
-	waits bool
 }
 
 func setbacks() []setback {
 	fallback := []string{"--fallback-model", "sonnet"}
 	return []setback{
-		{"a wait for a quota", "gemini: fail quota", []string{"--wait-quota", "6h"}, "; waiting", true},
-		{"a pause before a retry", "gemini: fail quota429", []string{"--retries", "1", "--check"}, "; retry 1", true},
-		{"a fallback", "gemini: fail quota\nclaude: hang", fallback, "; going on", false},
-		{"a fallback after a tool", "gemini: tool search_web {}; fail quota\nclaude: hang", fallback, "; going on", false},
+		{"a wait for a quota", "gemini: fail quota", []string{"--wait-quota", "6h"}, "; waiting"},
+		{"a pause before a retry", "gemini: fail quota429", []string{"--retries", "1", "--check"}, "; retry 1"},
+		{"a fallback", "gemini: fail quota\nclaude: hang", fallback, "; going on"},
+		{"a fallback after a tool", "gemini: tool search_web {}; fail quota\nclaude: hang", fallback, "; going on"},
 	}
 }
 
@@ -50,7 +48,7 @@ func (r *rig) recovery() {
 			args = append(args[:len(args)-2], "--input-format", "stream-json", "--output-format", "stream-json")
 		}
 
-		// From agy's error on, the run notes the pool, deletes the conversation and decides.
+		// From agy's error on, the run notes the pool and decides.
 		decided := random.IntN(2) == 0
 		moment := "AGY_ERROR"
 		if decided {
@@ -69,21 +67,16 @@ func (r *rig) recovery() {
 		if p.code() == 0 {
 			p.faultf("exited 0 after %q", sig)
 		}
-		// A stream keeps its conversation, and so does an attempt that is under way.
-		most := 1
-		if s.waits && decided && !inStream {
-			most = 0
-		}
-		u.checkConversations(most)
+		u.checkOneConversation()
 		u.checkSpentPools(decided)
 		u.run("--fallback-model", "sonnet", "--session", "mine", "-p", "again").want(0, "You said: again")
 	})
 }
 
-func (u user) checkConversations(most int) {
+func (u user) checkOneConversation() {
 	paths, _ := filepath.Glob(filepath.Join(u.Data(), "conversations", "*.db"))
-	if len(paths) > most {
-		u.faultf("%d conversations are left, not at most %d", len(paths), most)
+	if len(paths) != 1 {
+		u.faultf("%d conversations are left, not one", len(paths))
 	}
 	for _, path := range paths {
 		id := strings.TrimSuffix(filepath.Base(path), ".db")

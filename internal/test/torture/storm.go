@@ -18,6 +18,7 @@ import (
 	"syscall"
 	"time"
 
+	"agy-wrap/internal/launch"
 	"agy-wrap/internal/test/testkit/mcptest"
 )
 
@@ -34,7 +35,8 @@ const (
 // token of its own, with a tool whose name tells whose it is.
 type storm struct {
 	user
-	editor *editor
+	editor     *editor
+	hasSandbox bool
 
 	mu      sync.Mutex
 	servers []*mcptest.Server
@@ -59,7 +61,7 @@ type job struct {
 }
 
 func (r *rig) storm() {
-	s := &storm{user: r.newUser("storm"), threads: map[string]string{}}
+	s := &storm{user: r.newUser("storm"), threads: map[string]string{}, hasSandbox: launch.CheckNamespaces() == nil}
 	s.timeout = 5 * time.Minute
 	s.write("picture.png", picture)
 	s.run("doctor", "--live").want(0, "")
@@ -96,13 +98,14 @@ func (s *storm) newJob(n int, random *rand.Rand) job {
 	j.name, j.Record = "storm: "+j.id, filepath.Join(s.Record, j.id)
 	j.user = j.with("AGYSIM_RECORD", j.Record)
 	j.args, j.usesServer = []string{"--mcp-mode", j.mode}, j.mode != "off"
-	variant := pick(random, "plain", "plain", "check", "only-tools", "approve", "read-only", "image")
-	if variant == "only-tools" && j.mode == "off" {
+	variant := pick(random, "plain", "plain", "check", "only-tools", "approve", "read-only", "image", "confined")
+	if (variant == "only-tools" && j.mode == "off") || (variant == "confined" && !s.hasSandbox) {
 		variant = "plain"
 	}
 	j.args = append(j.args, map[string][]string{
 		"plain": {skip}, "check": {skip, "--check"}, "only-tools": {"--only-tools", "whoami,of_" + j.id},
 		"approve": {skip, "--approve", "true"}, "read-only": {"--permissions", "read-only"}, "image": {skip, "--image", "picture.png"},
+		"confined": {skip, "--confine", "workspace", "--writable", s.Record},
 	}[variant]...)
 	if variant != "only-tools" && random.IntN(3) == 0 {
 		j.session = fmt.Sprint("thread ", random.IntN(1+s.rig.runs/20))
@@ -191,6 +194,9 @@ func (s *storm) judge(j job, p *process) {
 		s.unserved++
 	case j.usesServer && p.code() == 0 && p.stdout.String() == j.id+"\n":
 		s.served++
+		if slices.Contains(j.args, "--confine") {
+			s.rig.count("confined runs answered by their own server", 1)
+		}
 	case j.usesServer && slices.ContainsFunc(s.sightings, func(seen sighting) bool { return seen.by == j.id }):
 		// The other server may have answered. The sighting is judged later.
 	default:
@@ -247,7 +253,7 @@ func (s *storm) noStuckLock() {
 	u.timeout = time.Minute
 	for n := range 1 + s.rig.runs/20 {
 		name := fmt.Sprint("thread ", n)
-		p := u.run("--session", name, "--mcp-mode=direct", "--mcp-config", `{"mcpServers": {"last": {"command": "true"}}}`,
+		p := u.run("--session", name, "--mcp-mode=direct", "--mcp-config", `{"mcpServers": {"last": {"command": "agy-wrap", "args": ["serve"]}}}`,
 			"--image", "picture.png", "-p", "hello").want(0, "You said")
 		if id := u.Recorded("conversation"); p.stderr.size > 0 || cmp.Or(s.threads[name], id) != id {
 			p.faultf("want %q resumed as %s, in silence; got %s", name, s.threads[name], id)

@@ -13,7 +13,7 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestShortTorture(t *testing.T) {
-	for _, part := range []string{"limits", "machine", "databases", "storm", "recovery"} {
+	for _, part := range []string{"limits", "machine", "databases", "storm", "recovery", "threads"} {
 		t.Run(part, func(t *testing.T) {
 			if part == "limits" && testkit.RaceDetector {
 				t.Skip("it caps memory, of which the race detector takes several times as much")

@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agy-wrap/internal/launch"
 )
 
 func allTrials() []trial {
-	return slices.Concat(settingsTrials(), promptTrials(), mcpTrials(), agyTrials(), policyTrials(), storageTrials(), serveTrials())
+	return slices.Concat(settingsTrials(), promptTrials(), mcpTrials(), agyTrials(), policyTrials(), jobTrials(), confineTrials(), storageTrials(), serveTrials())
 }
 
 func xs(n int) string { return strings.Repeat("x", n) }
@@ -48,7 +50,7 @@ func promptTrials() []trial {
 	}
 	return []trial{
 		{"prompt", 2, "190000", func(u user) *process { return u.fed(long("", "x", 1_900_000, "")).run("-p", "-") }},
-		{"prompt as a file for agy", 0, "stub answer", func(u user) *process {
+		{"prompt as a file for agy, which the stub does not open", 19, "without opening", func(u user) *process {
 			return u.fed(long("", "x", 1_900_000, "")).run("--oversize", "file", "-p", "-")
 		}},
 		{"prompt file", 2, "limit", func(u user) *process { return u.run("--prompt-file", u.sparse("prompt", "x", 320*mib)) }},
@@ -59,7 +61,9 @@ func promptTrials() []trial {
 		{"instruction file", 2, "limit", func(u user) *process {
 			return u.ask("--instructions", filepath.Dir(u.sparse("d/SOUL.md", "x", 40*mib)))
 		}},
-		{"instruction characters", 0, "SOUL.md", func(u user) *process { return u.ask("--instructions", filepath.Dir(u.write("d/SOUL.md", xs(160_000)))) }},
+		{"instruction characters", 2, "190000", func(u user) *process {
+			return u.ask("--instructions", filepath.Dir(u.write("d/SOUL.md", xs(1_900_000/4))))
+		}},
 		{"image", 2, "limit", func(u user) *process { return u.ask("--image", u.sparse("a.png", picture, 200*mib)) }},
 		{"images", 2, "32", func(u user) *process {
 			var flags []string
@@ -84,7 +88,7 @@ func promptTrials() []trial {
 }
 
 func mcpTrials() []trial {
-	const one = `{"mcpServers": {"s": {"command": "true"}}}`
+	const one = `{"mcpServers": {"s": {"command": "agy-wrap", "args": ["serve"]}}}`
 	host := func(content string) func(user) *process {
 		return func(u user) *process {
 			return u.with("BIG", xs(100*kib)).ask("--mcp-config", u.write("servers.json", content))
@@ -102,12 +106,12 @@ func mcpTrials() []trial {
 		{"MCP batch as long as fits" + slow, 0, "10000", func(u user) *process { return u.fed(long("[", "{},", 22_000_000, "{}]\n")).run("__relay") }},
 		{"as many tools of an MCP server as fit" + slow, 0, "2000000", func(u user) *process { return u.relayed(long(tools, "{},", 22_000_000, "{}]}}\n")) }},
 		{"MCP servers", 2, "256", host(`{"mcpServers": {` + numbered(`"s%d": {"command": "true"}`, 2560, ",") + `}}`)},
-		{"variables in an MCP server", 0, "1048576", host(`{"mcpServers": {"s": {"command": "` + strings.Repeat("${BIG}", 100_000) + `"}}}`)},
-		{"agy's MCP config", 0, "limit", func(u user) *process {
+		{"variables in an MCP server", 2, "1048576", host(`{"mcpServers": {"s": {"command": "` + strings.Repeat("${BIG}", 100_000) + `"}}}`)},
+		{"agy's MCP config", 125, "limit", func(u user) *process {
 			u.sparse(u.mcpConfig(), "{", 40*mib)
 			return u.ask("--mcp-config", one)
 		}},
-		{"agy's MCP config nested as deep as fits", 0, "200", func(u user) *process {
+		{"agy's MCP config nested as deep as fits", 125, "200", func(u user) *process {
 			u.write(u.mcpConfig(), `{"x":`+nested("[", "]", 2_000_000)+`}`)
 			return u.ask("--mcp-config", one, "--mcp-mode", "direct")
 		}},
@@ -180,6 +184,60 @@ func policyTrials() []trial {
 	}
 }
 
+// jobTrials are about what a profile gives ask, and about a lean agent.
+func jobTrials() []trial {
+	job := func(u user, keys string) *process {
+		u.Env = u.Env.Without("AGY_WRAP_AGY")
+		return u.with("AGY_WRAP_CONFIG", u.write("config.toml", "[profiles.job]\n"+keys)).run("ask", "--profile", "job", "hello")
+	}
+	lean := func(u user, system string) *process {
+		u.Env = u.Env.Without("AGY_WRAP_AGY").With("GEMINI_API_KEY", "made-up")
+		return u.ask("--lean", "--sign-in=key", "--system-file", system)
+	}
+	return []trial{
+		{"a profile's prompt as long as fits", 2, "190000", func(u user) *process { return job(u, "prompt = '"+xs(250*kib)+"'") }},
+		{"a profile's system text as long as fits", 2, "190000", func(u user) *process { return job(u, "system = '"+xs(250*kib)+"'") }},
+		{"a profile's schema as long as fits", 2, "100000", func(u user) *process { return job(u, `schema = '{"title":"`+xs(250*kib)+`"}'`) }},
+		{"a profile's schema nested as deep as fits", 2, "schema", func(u user) *process { return job(u, "schema = '"+nested(`{"not":`, "}", 12_000)+"'") }},
+		{"a profile's schema file", 2, "limit", func(u user) *process { return job(u, "schema = '"+u.sparse("schema.json", "{", 1_000_000)+"'") }},
+		{"lean instructions", 2, "190000", func(u user) *process { return lean(u, u.write("system", xs(1_900_000))) }},
+		{"lean system file", 2, "limit", func(u user) *process { return lean(u, u.sparse("system", "x", 40*mib)) }},
+	}
+}
+
+// confineTrials are about what the plan of a sandbox reads. There are none without a sandbox.
+func confineTrials() []trial {
+	if launch.CheckNamespaces() != nil {
+		return nil
+	}
+	const confine = "--confine=workspace"
+	gitConfig := func(content string) func(user) *process {
+		return func(u user) *process {
+			u.write(".git/HEAD", "ref: refs/heads/main\n")
+			u.write(".git/config", content)
+			return u.ask(confine)
+		}
+	}
+	return []trial{
+		{"allowed hosts", 2, "1000 items", func(u user) *process { return u.ask(confine, "--allow-host", numbered("h%x.test", 10_000, ",")) }},
+		{"name of an allowed host", 2, "not a host", func(u user) *process { return u.ask(confine, "--allow-host", strings.Repeat("a.", 1265)+"test") }},
+		{"git's config", 125, "4 MiB", func(u user) *process {
+			u.sparse(filepath.Join(u.Home.Home, ".gitconfig"), "#", 40*mib)
+			return u.ask(confine)
+		}},
+		{"git's config with as many includes as fit", 125, "4000", gitConfig("[include]\n" + numbered("path=%x", 380_000, "\n"))},
+		{"git's config with as many hooks paths as fit", 125, "4000", gitConfig("[core]\n" + numbered("hooksPath=%x", 250_000, "\n"))},
+		{"git's config with as many keys as fit", 0, "stub answer", gitConfig("[a]\n" + strings.Repeat("b=\n", 1_390_000))},
+		{"git's config with a section as long as fits", 0, "stub answer", gitConfig("[" + xs(2*mib) + "]\n" + strings.Repeat("b=\n", 690_000))},
+		{"git's worktrees" + slow, 125, "1000", func(u user) *process {
+			for i := range 10_000 {
+				u.write(fmt.Sprintf(".git/worktrees/%d/HEAD", i), "")
+			}
+			return gitConfig("")(u)
+		}},
+	}
+}
+
 // converse has the fake agy store a conversation, and returns its id.
 func (u user) converse() string {
 	u.Env = u.Env.Without("AGY_WRAP_AGY")
@@ -193,11 +251,11 @@ func (u user) transcript() string {
 
 func storageTrials() []trial {
 	return []trial{
-		{"transcript line" + slow, 0, "warning", func(u user) *process {
+		{"transcript line" + slow, 1, "is longer than", func(u user) *process {
 			u.sparse(u.transcript(), "{", 640*mib)
 			return u.run("sessions", "search", "x", "--json")
 		}},
-		{"transcript line with as many values as fit" + slow, 0, "warning", func(u user) *process {
+		{"transcript line with as many values as fit" + slow, 1, "which is damaged", func(u user) *process {
 			u.pour(u.transcript(), long(`{"step_index":0,"type":"PLANNER_RESPONSE","tool_calls":[`, "{},", 22_000_000, "{}]}\n"))
 			return u.run("sessions", "usage")
 		}},

@@ -17,6 +17,8 @@ import (
 	"syscall"
 	"time"
 
+	"agy-wrap/internal/agy"
+	"agy-wrap/internal/policy"
 	"agy-wrap/internal/test/testkit"
 )
 
@@ -104,7 +106,12 @@ echo '{"event":"init",'$id',"init":{}}'
 echo '{"event":"result","result":{'$id',"status":"SUCCESS","response":"stub answer","usage":{"input_tokens":1,"output_tokens":1}}}'
 `
 
-func (u user) withStub() user { return u.with("AGY_WRAP_AGY", u.write("stub", stubScript)) }
+// withStub gives the stub a pass, since it could not take the live check.
+func (u user) withStub() user {
+	stub := u.write("stub", stubScript)
+	check(policy.Record(u.Env.StateDir(), stub, must(agy.Identity(stub)), true))
+	return u.with("AGY_WRAP_AGY", stub)
+}
 
 // A capture keeps the start of a stream and counts the rest.
 type capture struct {

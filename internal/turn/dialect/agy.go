@@ -2,16 +2,13 @@ package dialect
 
 import (
 	"bytes"
-	"cmp"
-	"io"
 
 	"agy-wrap/internal/agy"
 	"agy-wrap/internal/rawjson"
-	"agy-wrap/internal/text"
 	"agy-wrap/internal/turn"
 )
 
-// agyStream, agyJSON and agyText are agy's own three formats.
+// agyStream and agyJSON are agy's own two formats of JSON.
 type agyStream struct {
 	out     *Writer
 	hasInit bool
@@ -55,35 +52,6 @@ func (d agyJSON) Finish(o *turn.Outcome) {
 	d.out.Line(result.JSON())
 }
 
-type agyText struct {
-	out  *Writer
-	said said
-}
-
-func (d *agyText) Pass(l agy.Line) {
-	if isNoise(l) {
-		_, _ = d.out.Write(l.Data)
-	}
-	d.said.add(l.Delta())
-	d.write(l.Delta())
-}
-
-// write goes piece by piece, since the way to the caller copies what it is given.
-func (d *agyText) write(s string) {
-	for s != "" {
-		piece := cmp.Or(text.Head(s, 1<<20), s)
-		_, _ = io.WriteString(d.out, piece)
-		s = s[len(piece):]
-	}
-}
-
-func (d *agyText) Tick() {}
-
-func (d *agyText) Finish(o *turn.Outcome) {
-	d.write(d.said.missing(o.Response))
-	d.out.EndLine()
-}
-
 // judgedResult returns agy's result event, and the result to put in it: agy's, corrected
 // where the verdict differs. Both are made anew if agy gave none.
 func judgedResult(o *turn.Outcome) (event, result rawjson.Object) {
@@ -102,7 +70,12 @@ func judgedResult(o *turn.Outcome) (event, result rawjson.Object) {
 	switch {
 	case o.Verdict == turn.OK && (theirs.Status != agy.StatusSuccess || theirs.Error != ""):
 		result = result.With("status", agy.StatusSuccess).Without("error", "finished_reason")
-	case o.Verdict != turn.OK && (theirs.Status != agy.StatusError || theirs.Error == "" || o.Stopped):
+	case o.Verdict == turn.Empty && o.Result != nil:
+		// These are Hermes's words for an empty SUCCESS. It compresses its context on finding them.
+		result = result.With("status", agy.StatusError).With("error", o.Reason+"; empty result (status='SUCCESS')")
+	// agy reports neither of these, so an error of its own is about something else.
+	case o.Verdict == turn.Denied, o.Verdict == turn.Incomplete,
+		o.Verdict != turn.OK && (theirs.Status != agy.StatusError || theirs.Error == "" || o.Stopped):
 		result = result.With("status", agy.StatusError).With("error", o.Reason)
 	}
 	return event, result.With("wrap", o.Wrap)

@@ -20,6 +20,9 @@ type Options struct {
 	// Schema says that the answer is structured output, so that gemini and openai
 	// leave out what the model says on the way.
 	Schema bool
+	// WholeResponses has plain text wait for the end of each response, so that one which
+	// agy cuts off and begins again can be left out.
+	WholeResponses bool
 	// Model is the one to name if agy names none.
 	Model    string
 	OpenAI   OpenAI
@@ -32,7 +35,7 @@ type Options struct {
 func (o Options) StreamsText() bool {
 	switch o.Name {
 	case "gemini", "openclaw":
-		return !o.Schema
+		return !o.Schema && !o.geminiIsWhole()
 	case "openai":
 		return o.chunks() && !o.Schema
 	}
@@ -55,6 +58,10 @@ func (o Options) WithoutBrokenCall(answer string) string {
 
 func (o Options) takesCalls() bool { return o.Name == "openai" && len(o.OpenAI.Tools) > 0 }
 
+func (o Options) geminiIsWhole() bool {
+	return o.Name == "gemini" && (o.Format == "json" || o.Format == "text")
+}
+
 func (o Options) chunks() bool { return o.OpenAI.Stream || o.Format == "stream-json" }
 
 // A Dialect formats a run. It need not check its writes: whoever owns the
@@ -74,6 +81,8 @@ const unknownModel = "agy"
 // New returns the dialect that o names.
 func New(o Options, stdout, stderr *Writer) Dialect {
 	switch {
+	case o.geminiIsWhole():
+		return geminiWhole{out: stdout, asJSON: o.Format == "json", model: o.Model, signIn: o.SignIn}
 	case o.Name == "gemini":
 		return newGeminiDialect(o, stdout)
 	case o.Name == "openclaw":
@@ -85,7 +94,7 @@ func New(o Options, stdout, stderr *Writer) Dialect {
 	case o.Format == "json":
 		return agyJSON{stdout}
 	}
-	return &agyText{out: stdout}
+	return &agyText{out: stdout, whole: o.WholeResponses}
 }
 
 func newGeminiDialect(o Options, stdout *Writer) *geminiDialect {

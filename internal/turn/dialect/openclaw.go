@@ -1,7 +1,10 @@
 package dialect
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"agy-wrap/catalog"
@@ -76,11 +79,15 @@ func (d *openClawDialect) sendThinking() {
 func (d *openClawDialect) Finish(o *turn.Outcome) {
 	d.sendThinking()
 	d.endText(o)
-	if o.Verdict == turn.Denied {
-		d.remark("agy's permissions refused a tool, so this is not done: " + text.Line(text.Head(o.Reason, 500)))
+	refusal := endingRefusal(o)
+	if refusal != "" {
+		d.remark("agy's permissions refused a tool, so this is not done: " + text.Line(text.Head(refusal, 500)))
+	}
+	if o.FellBack && o.Verdict == turn.OK && !isSignal(o.Answer) {
+		d.remark("The chosen model was not available, so " + text.Line(o.Model) + " answered.")
 	}
 	if d.defers && d.CapsFail {
-		d.remark("Reminders and subagents' results cannot arrive until this gateway's user runs `agy-wrap setup openclaw --live`.")
+		d.remark("Reminders and subagents' results cannot arrive, since agy has failed a check; `agy-wrap doctor --live` tells this gateway's user why.")
 	}
 	e := d.result(o)
 	// OpenClaw takes a turn's usage for the size of the context, and prefers this field to stats.
@@ -89,7 +96,7 @@ func (d *openClawDialect) Finish(o *turn.Outcome) {
 	}
 	wait := time.Duration(o.RetryAfterSeconds) * time.Second
 	switch {
-	case o.Verdict == turn.Denied:
+	case refusal != "":
 		// A failure would be tried again on the fallback model, which those permissions do not bind.
 		e.Status, e.Error = "success", nil
 	case o.Verdict == turn.Quota && wait > 5*time.Minute:
@@ -101,7 +108,28 @@ func (d *openClawDialect) Finish(o *turn.Outcome) {
 	d.unread, d.lastCall, d.defers = -1, agy.Usage{}, false
 }
 
-// remark ends the answer with a paragraph of the wrapper's own.
+// endingRefusal names what was refused in a turn that has no answer for that reason, or returns "".
+func endingRefusal(o *turn.Outcome) string {
+	switch {
+	case o.Verdict == turn.Denied:
+		return cmp.Or(o.Reason, o.Verdict.String())
+	case o.Verdict == turn.Empty && len(o.Refused) > 0:
+		last := o.Refused[len(o.Refused)-1]
+		return strings.TrimSpace(last.Tool + " " + last.Target)
+	}
+	return ""
+}
+
+// isSignal reports whether an answer is for a program: a word by which OpenClaw knows to
+// post nothing, or JSON. A remark would spoil either.
+func isSignal(answer string) bool {
+	isObject := strings.ContainsAny(answer, "{[") && json.Valid([]byte(answer))
+	return isObject || slices.ContainsFunc([]string{"NO_REPLY", "HEARTBEAT_OK", "ANNOUNCE_SKIP", "REPLY_SKIP"},
+		func(word string) bool { return strings.Contains(answer, word) })
+}
+
+// remark ends the answer with a paragraph of the wrapper's own. agy has not stored it, so
+// OpenClaw's history line for such a reply is not stripped from the next prompt.
 func (d *openClawDialect) remark(s string) {
 	d.write(geminiEvent{Type: "message", Role: "assistant", Content: "\n\n[agy-wrap] " + s, Delta: true}, nil)
 }

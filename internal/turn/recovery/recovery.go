@@ -15,10 +15,15 @@ const (
 	shortWait = time.Minute
 	// avoidFor is how long later turns pass over a pool whose reset is unknown.
 	avoidFor = time.Minute
+	// GivingUp opens the Why of a step that stops after a failure.
+	GivingUp = "giving up: "
 )
 
 // A Model is one that a turn may be given to. Those of one Pool share a quota.
 type Model struct{ Name, Pool string }
+
+// NoPool is the pool of a turn that calls no model, and so is never spent.
+const NoPool = "no model"
 
 // A Policy is what the settings allow.
 type Policy struct {
@@ -29,11 +34,9 @@ type Policy struct {
 	WaitQuota time.Duration
 }
 
-// HeedsQuota reports whether a pool that is known to be spent is passed over.
-func (p Policy) HeedsQuota() bool { return len(p.Models) > 1 || p.WaitQuota > 0 }
-
-// On reports whether a turn can have a second attempt.
-func (p Policy) On() bool { return p.Retries > 0 || p.HeedsQuota() }
+// On reports whether a turn can have a second attempt. Only then is a pool that is known
+// to be spent passed over.
+func (p Policy) On() bool { return p.Retries > 0 || len(p.Models) > 1 || p.WaitQuota > 0 }
 
 // A Step is what to do next.
 type Step struct {
@@ -43,6 +46,8 @@ type Step struct {
 	// of [Course.Next], and else the turn goes to Model.
 	Stop bool
 	Wait time.Duration
+	// TooLong, for a step that stops, is the wait that would not have ended before the deadline, or 0.
+	TooLong time.Duration
 	// Reset is when the quota comes back that the step waits for, or stops for.
 	Reset time.Time
 	// Why is a line for the user, or "".
@@ -54,6 +59,8 @@ type Course struct {
 	Policy
 	// Remembered returns until when other runs have found a pool spent.
 	Remembered func(pool string) time.Time
+	// Deadline, unless it is zero, is when the run must end.
+	Deadline time.Time
 
 	models []modelState
 	// inUse is the model of the latest attempt, in whichever turn.
@@ -74,11 +81,12 @@ type modelState struct {
 type turnState struct {
 	current, retries, waits int
 	waited                  time.Duration
-	// failure is the last attempt's, and hadEffect says that none may be replayed.
-	failure   *turn.Outcome
-	hadEffect bool
+	// failure is the last attempt's.
+	failure *turn.Outcome
 	// retrying says that the pause before a retry is over.
 	retrying bool
+	// renewed says that agy has been started again to renew its token.
+	renewed bool
 }
 
 // Begin starts a turn.
@@ -91,15 +99,14 @@ func (c *Course) Begin(now time.Time) {
 		m := &c.models[i]
 		m.out, m.owesWait = m.refused || m.avoidUntil.After(now), false
 	}
-	if !slices.ContainsFunc(c.models, func(m modelState) bool { return !m.out }) {
+	if !c.hasModel() {
 		clear(c.models)
 	}
 }
 
-// Failed takes in the failure of the attempt that [Course.Next] asked for. hadEffect
-// says that a tool has started in this turn, or text has reached the caller.
-func (c *Course) Failed(o *turn.Outcome, hadEffect bool, now time.Time) {
-	c.failure, c.hadEffect = o, hadEffect
+// Failed takes in the failure of the attempt that [Course.Next] asked for.
+func (c *Course) Failed(o *turn.Outcome, now time.Time) {
+	c.failure = o
 	if o.Verdict != turn.Quota {
 		return
 	}
@@ -130,8 +137,24 @@ func (c *Course) Next(now time.Time, jitter float64) Step {
 		return c.choose("", now, jitter)
 	}
 	what := fmt.Sprintf("%s failed (%s)", c.Models[c.current].Name, failure.Verdict)
-	if c.mayRetry() && failure.MayPass(shortWait) {
-		return c.retry(what, time.Duration(failure.RetryAfterSeconds)*time.Second, jitter)
+	renews := failure.TokenExpired() && !c.renewed
+	mayPass := renews || failure.MayPass(shortWait)
+	stop := Step{Model: c.current, Stop: true}
+	switch left := c.resetOf(c.current).Sub(now); {
+	case c.Retries == 0:
+	case !mayPass:
+		stop.Why = GivingUp + what + ", which a retry would not mend"
+	case c.retries == c.Retries:
+		stop.Why = fmt.Sprintf("%s%s, and no retries are left of %d", GivingUp, what, c.Retries)
+	case left > shortWait:
+		return c.choose(what, now, jitter) // Another run has found the pool spent.
+	default:
+		c.renewed = c.renewed || renews
+		step := c.retry(what, max(left, time.Duration(failure.RetryAfterSeconds)*time.Second), now, jitter)
+		if !step.Stop {
+			return step
+		}
+		stop = step
 	}
 	switch failure.Verdict {
 	case turn.Quota:
@@ -140,21 +163,41 @@ func (c *Course) Next(now time.Time, jitter float64) Step {
 	case turn.Model:
 		c.models[c.current].out, c.models[c.current].refused = true, true
 	default:
-		return Step{Model: c.current, Stop: true}
+		return stop
+	}
+	if !c.hasModel() {
+		return stop
 	}
 	return c.choose(what, now, jitter)
 }
 
-func (c *Course) mayRetry() bool { return c.retries < c.Retries && !c.hadEffect }
+// hasModel reports whether the turn is not yet done with all of them.
+func (c *Course) hasModel() bool {
+	return slices.ContainsFunc(c.models, func(m modelState) bool { return !m.out })
+}
 
-func (c *Course) retry(what string, least time.Duration, jitter float64) Step {
+// retry returns the pause before one, unless the deadline leaves no time for that.
+func (c *Course) retry(what string, least time.Duration, now time.Time, jitter float64) Step {
 	const first, longest = 500 * time.Millisecond, 30 * time.Second
 	pause := min(first<<min(c.retries, 10), longest)
-	wait := max(pause, least) + time.Duration(jitter*float64(pause)/4)
+	wait, fits := c.fit(max(pause, least), time.Duration(jitter*float64(pause)/4), now)
+	if !fits {
+		return Step{Model: c.current, Stop: true, TooLong: wait, Reset: c.resetOf(c.current)}
+	}
 	c.retries++
 	c.retrying = true
 	why := fmt.Sprintf("%s; retry %d of %d in %s", what, c.retries, c.Retries, wait.Round(100*time.Millisecond))
 	return Step{Model: c.current, Wait: wait, Why: why}
+}
+
+// fit reports whether a wait ends before the deadline. It returns the wait with its spread,
+// which may take up to half of the time that would be left.
+func (c *Course) fit(wait, spread time.Duration, now time.Time) (_ time.Duration, fits bool) {
+	if c.Deadline.IsZero() {
+		return wait + spread, true
+	}
+	spare := max(c.Deadline.Sub(now)-wait, 0)
+	return wait + min(spread, spare/2), spare > 0
 }
 
 // choose returns the first model that is free, or else the wait for the first that
@@ -173,11 +216,11 @@ func (c *Course) choose(what string, now time.Time, jitter float64) Step {
 	if soonest < 0 {
 		return Step{Model: c.current, Stop: true}
 	}
-	return c.awaitReset(soonest, now, jitter)
+	return c.awaitReset(soonest, what, now, jitter)
 }
 
 func (c *Course) resetOf(model int) time.Time {
-	if !c.HeedsQuota() {
+	if !c.On() {
 		return time.Time{}
 	}
 	own, others := c.models[model].reset, c.Remembered(c.Models[model].Pool)
@@ -211,7 +254,7 @@ func (c *Course) spent(model int, now time.Time) string {
 	return fmt.Sprintf("the quota of %s is spent and resets in %s", c.Models[model].Name, left)
 }
 
-func (c *Course) awaitReset(model int, now time.Time, jitter float64) Step {
+func (c *Course) awaitReset(model int, what string, now time.Time, jitter float64) Step {
 	// A quota that names a near reset again and again must not be polled.
 	const longestBackoff, widestSpread = 5 * time.Minute, 30 * time.Second
 	reset := c.resetOf(model)
@@ -219,18 +262,23 @@ func (c *Course) awaitReset(model int, now time.Time, jitter float64) Step {
 	wait := max(left, min(time.Second<<min(c.waits, 10), longestBackoff))
 	switch {
 	case c.waited+wait <= c.WaitQuota:
-	case c.HeedsQuota() && c.mayRetry() && left <= shortWait:
+	case c.retries < c.Retries && left <= shortWait:
 		c.current = model
-		return c.retry(c.spent(model, now), left, jitter)
+		return c.retry(c.spent(model, now), left, now, jitter)
 	case c.WaitQuota > 0:
 		why := fmt.Sprintf("%s, past the %s of wait-quota", c.spent(model, now), c.WaitQuota)
 		return Step{Model: model, Stop: true, Reset: reset, Why: why}
+	case what != "":
+		return Step{Model: model, Stop: true, Reset: reset, Why: GivingUp + c.spent(model, now) + "; --wait-quota would wait for that"}
 	default:
 		return Step{Model: model, Stop: true, Reset: reset}
+	}
+	spread, fits := c.fit(wait, time.Duration(jitter*float64(min(time.Second+wait/20, widestSpread))), now)
+	if !fits {
+		return Step{Model: model, Stop: true, TooLong: wait, Reset: reset}
 	}
 	c.waits++
 	c.waited += wait
 	c.current, c.models[model].owesWait = model, false
-	wait += time.Duration(jitter * float64(min(time.Second+wait/20, widestSpread)))
-	return Step{Model: model, Wait: wait, Reset: reset, Why: c.spent(model, now) + "; waiting"}
+	return Step{Model: model, Wait: spread, Reset: reset, Why: c.spent(model, now) + "; waiting"}
 }

@@ -19,7 +19,7 @@ func models(names string) (all []Model) {
 }
 
 // play has each attempt of a turn fail as the next word of failures says, and returns
-// the steps. A word is a verdict, with seconds until a reset, and "!" after an effect.
+// the steps. A word is a verdict, with seconds until a reset.
 func play(c *Course, now time.Time, failures string) string {
 	verdicts := map[string]turn.Verdict{
 		"quota": turn.Quota, "busy": turn.Transient, "model": turn.Model, "billing": turn.Billing, "auth": turn.Auth,
@@ -40,12 +40,11 @@ func play(c *Course, now time.Time, failures string) string {
 		if len(left) == 0 {
 			return strings.Join(steps, " ")
 		}
-		word, hadEffect := strings.CutSuffix(left[0], "!")
-		word, seconds, _ := strings.Cut(word, ":")
+		word, seconds, _ := strings.Cut(left[0], ":")
 		o := new(turn.Outcome)
 		o.Verdict = verdicts[word]
 		_, _ = fmt.Sscan(seconds, &o.RetryAfterSeconds)
-		c.Failed(o, hadEffect, now)
+		c.Failed(o, now)
 		left = left[1:]
 	}
 }
@@ -58,24 +57,24 @@ func TestOneTurn(t *testing.T) {
 		failures, want  string
 	}{
 		{"g1", 2, 0, 0, "busy busy busy", "g1 500ms g1 1s g1 stop"},
-		{"g1", 2, 0, 0, "busy!", "g1 stop"},
+		{"g1", 2, 0, 0, "busy", "g1 500ms g1"},
 		{"g1", 2, 0, 0, "quota:40", "g1 40s g1"},
 		{"g1", 2, 0, 0, "quota:400", "g1 stop"},
 		{"g1", 2, 0, 0, "quota", "g1 stop"},
-		{"g1", 2, 0, time.Hour, "", "g1"},
+		{"g1", 2, 0, time.Hour, "", "stop"},
 		{"g1 c1", 2, time.Hour, 0, "billing", "g1 stop"},
 		{"g1 c1", 2, time.Hour, 0, "auth", "g1 stop"},
 
 		{"g1 g2 c1", 0, 0, 0, "quota:400", "g1 c1"},
 		{"g1 g2 c1", 0, 0, 0, "quota", "g1 c1"},
-		{"g1 g2 c1", 0, 0, 0, "busy! model!", "g1 g2 c1"},
+		{"g1 g2 c1", 0, 0, 0, "busy model", "g1 g2 c1"},
 		{"g1 c1", 1, 0, 0, "busy busy busy busy", "g1 500ms g1 c1 500ms c1 stop"},
 		{"g1 c1", 0, 0, 0, "quota:1 quota:1", "g1 c1 stop"},
 		{"g1 g2 c1", 0, 0, time.Hour, "", "c1"},
 		{"g1 g2", 0, 0, time.Hour, "", "stop"},
 		{"g1 g2", 1, 0, 20 * time.Second, "", "20s g1"},
 
-		{"g1", 0, time.Hour, 0, "quota:600!", "g1 10m0s g1"},
+		{"g1", 0, time.Hour, 0, "quota:600", "g1 10m0s g1"},
 		{"g1", 0, time.Hour, 0, "quota:2400 quota:2400", "g1 40m0s g1 stop"},
 		{"g1", 0, time.Hour, 0, "quota", "g1 stop"},
 		{"g1", 0, time.Hour, 10 * time.Minute, "", "10m0s g1"},
@@ -125,7 +124,7 @@ func TestARetryHeedsAPoolThatWasSpentDuringItsPause(t *testing.T) {
 	c.Remembered = func(pool string) time.Time { return map[string]time.Time{"g": spentUntil}[pool] }
 	c.Begin(start)
 	c.Next(start, 0)
-	c.Failed(turn.Refused(turn.Transient, ""), false, start)
+	c.Failed(&turn.Outcome{Wrap: turn.Wrap{Judgement: turn.Judgement{Verdict: turn.Transient}}}, start)
 	pause := c.Next(start, 0).Wait
 	spentUntil = start.Add(time.Hour)
 	if step := c.Next(start.Add(pause), 0); pause == 0 || step.Model != 1 || step.Wait != 0 {

@@ -1,17 +1,22 @@
 // Runs OpenClaw's turns, side questions and compactions through the binary.
+import { blockedReply } from "./blocked.mjs";
 import provider from "./provider.mjs";
-import { beginRun, keepTranscript, stageTranscript, withoutUnstaged } from "./transcript.mjs";
+import { secretsEnv } from "./secrets.mjs";
+import { noteOrigin, senderTools } from "./sender.mjs";
+import { beginRun, keepTranscript, nameRun, runsWithId, runWithArgs, stageTranscript, withoutUnstaged } from "./transcript.mjs";
 
 /** @typedef {Parameters<import("./index.mjs").Api["registerCliBackend"]>[0]} Backend */
 
 /**
  * @param {Parameters<NonNullable<Backend["resolveExecutionArgs"]>>[0]} ctx
+ * @param {string | undefined} thinking is the level of the turn.
  * @param {Record<string, unknown>} options are those of plugins.entries.agy-wrap.config.
  */
-function executionArgs(ctx, { printTimeout, exposeOpenClawTools, maxResumeDbBytes }) {
+function executionArgs(ctx, thinking, { printTimeout, exposeOpenClawTools, maxResumeDbBytes }) {
   const args = withoutUnstaged(ctx.baseArgs);
+  // A plugin is not told of a timeout that was given for a single run.
   const seconds = ctx.config?.agents?.defaults?.timeoutSeconds;
-  if (ctx.thinkingLevel) args.push("--thinking", ctx.thinkingLevel);
+  if (thinking) args.push("--thinking", thinking);
   if (printTimeout || seconds !== undefined) args.push(`--default-timeout=${printTimeout || `${seconds}s`}`);
   if (exposeOpenClawTools === false) args.push("--mcp-mode=off");
   if (maxResumeDbBytes !== undefined) args.push(`--max-resume-bytes=${maxResumeDbBytes || 0}`);
@@ -24,7 +29,8 @@ function executionArgs(ctx, { printTimeout, exposeOpenClawTools, maxResumeDbByte
 /** @type {Backend["manualCompaction"]} */
 const manualCompaction = {
   input: "stdin",
-  buildPrompt: (instructions) => `/compact ${instructions ?? ""}`.trim(),
+  // agy would run any words after the command as a turn, with tools.
+  buildPrompt: () => "/compact",
   validateOutput(stdout) {
     const { wrap } = JSON.parse(stdout.trim().split("\n").at(-1) || "{}");
     return wrap?.compacted ? { ok: true } : { ok: false, reason: wrap?.reason || "agy stored no summary" };
@@ -35,8 +41,14 @@ const manualCompaction = {
  * @param {import("./index.mjs").Api} api
  * @param {import("./wrapper.mjs").Wrapper} wrapper
  */
-export function registerBackend(api, { settings }) {
+export function registerBackend(api, wrapper) {
+  const { settings } = wrapper;
   const args = [...settings.args, ...settings.turnArgs];
+  /** @param {Parameters<typeof executionArgs>[0]} ctx */
+  function senderArgs(ctx) {
+    if (settings.permissions === "skip" || ctx.toolAvailability || ctx.executionMode === "side-question") return [];
+    return [`--sender-tools=${senderTools(api, ctx.config, runWithArgs(ctx.baseArgs)).join(",") || "none"}`];
+  }
   api.registerCliBackend({
     id: provider.id,
     modelProvider: provider.id,
@@ -45,12 +57,18 @@ export function registerBackend(api, { settings }) {
     ownsNativeCompaction: true,
     manualCompaction,
     autoSelectAuthProfile: false,
-    ...(settings.exactTools
-      ? { nativeToolMode: "selectable", toolAvailabilityEnforcement: "execution-args", sideQuestionToolMode: "disabled" }
-      : { nativeToolMode: "always-on" }),
+    nativeToolMode: "selectable",
+    toolAvailabilityEnforcement: "execution-args",
+    sideQuestionToolMode: "disabled",
     normalizeConfig: beginRun,
-    prepareExecution: stageTranscript,
-    resolveExecutionArgs: (ctx) => executionArgs(ctx, api.pluginConfig ?? {}),
+    prepareExecution: async () => ({ env: secretsEnv(api), ...(await stageTranscript()) }),
+    // A level in the name would outrank /think.
+    resolveModelId: ({ modelId }) => wrapper.model(modelId).withoutLevel,
+    resolveExecutionArgs: (ctx) => [
+      ...executionArgs(ctx, ctx.thinkingLevel ?? wrapper.model(ctx.modelId).level, api.pluginConfig ?? {}),
+      ...senderArgs(ctx),
+    ],
+    parseJsonlEvent: (line) => blockedReply(api, line),
     config: {
       command: settings.command,
       env: settings.env,
@@ -69,6 +87,12 @@ export function registerBackend(api, { settings }) {
     },
   });
   api.on("before_prompt_build", (event, ctx) => {
-    if (ctx.modelProviderId === provider.id) keepTranscript(event);
+    noteOrigin(ctx);
+    if (ctx.modelProviderId === provider.id) keepTranscript(event, ctx);
   });
+  api.on("before_agent_run", ({ senderIsOwner }, { runId }) => {
+    for (const run of runsWithId(runId)) run.senderIsOwner = senderIsOwner;
+    return { outcome: "pass" };
+  });
+  api.on("before_message_write", ({ message }) => nameRun(message));
 }

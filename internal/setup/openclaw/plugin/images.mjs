@@ -3,6 +3,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import provider from "./provider.mjs";
+import { secretsEnv } from "./secrets.mjs";
 
 /**
  * @param {import("./index.mjs").Api} api
@@ -20,7 +21,8 @@ export function registerImages(api, wrapper) {
       try {
         await writeFile(join(cwd, "image"), buffer, { mode: 0o600 });
         const input = prompt?.trim() || "Describe the image.";
-        const { stdout } = await wrapper.run([...imageArgs, "--image=image", `--model=${model}`], { input, cwd, signal, timeout: timeoutMs });
+        const options = { input, cwd, signal, env: secretsEnv(api), timeout: timeoutMs };
+        const { stdout } = await wrapper.run([...imageArgs, "--image=image", `--model=${model}`], options);
         return { text: stdout.trim(), model };
       } finally {
         await rm(cwd, { recursive: true, force: true });

@@ -22,6 +22,6 @@ export default {
     registerCommand(api, wrapper);
     registerTools(api, wrapper);
     registerSidebar(api, wrapper);
-    registerTakeover(api);
+    registerTakeover(api, wrapper);
   },
 };

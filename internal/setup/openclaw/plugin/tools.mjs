@@ -1,4 +1,5 @@
 // The tools by which an owner's agent lists, reads and resets agy's conversations.
+import { isOwner } from "./sender.mjs";
 
 const conversationId = { type: "string", minLength: 1, description: "An id from antigravity_conversations_list" };
 const cursor = { type: "string", description: "The nextCursor of the page before" };
@@ -39,5 +40,5 @@ export function registerTools(api, wrapper) {
     tool("antigravity_reset_binding", "Move a conversation of agy's to a backup, so that its chat starts a new one.", { conversationId },
       async (p) => JSON.parse((await wrapper.run(["sessions", "reset", "--json", "--", p.conversationId])).stdout)),
   ];
-  api.registerTool((ctx) => (ctx.senderIsOwner === true ? tools : null), { names: tools.map(({ name }) => name) });
+  api.registerTool((ctx) => (isOwner(api, ctx, ctx.senderIsOwner) ? tools : null), { names: tools.map(({ name }) => name) });
 }

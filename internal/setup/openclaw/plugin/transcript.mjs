@@ -1,19 +1,37 @@
-// Hands a run the chat's transcript, in a file.
+// Hands a run the chat's transcript, in a file, and marks the run's answer in it.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import provider from "./provider.mjs";
 
 const MESSAGES = "--messages=";
+const ANSWER_KEY = "cli-assistant:";
+// With the wrapper's own remarks, an answer would not be the one that agy has stored.
+const REMARKS = /(?:(?:^|\n\n)\[agy-wrap\] .*)+$/;
 
 // OpenClaw shows a run's transcript to one callback and has another prepare the
 // run, and tells them nothing by which to pair up. Both are called in the async
 // context in which it resolved the backend, so that context carries the run.
 // It is global because OpenClaw may load this module more than once.
-/** @type {AsyncLocalStorage<{file: string, messages?: unknown[]}>} */
+/** @typedef {{file: string, messages?: unknown[], chat?: import("./sender.mjs").Chat, senderIsOwner?: boolean}} Run */
+/** @type {AsyncLocalStorage<Run>} */
 const runs = (/** @type {any} */ (globalThis)[Symbol.for("agy-wrap.runs")] ??= new AsyncLocalStorage());
+// Once prepared, a run is known by its id to hooks, and by its file in the arguments.
+/** @type {Set<Run>} */
+const prepared = (/** @type {any} */ (globalThis)[Symbol.for("agy-wrap.prepared")] ??= new Set());
+
+/** @param {string | undefined} id */
+export function runsWithId(id) {
+  return [...prepared].filter(({ chat }) => id && chat?.runId === id);
+}
+
+/** @param {readonly string[]} args */
+export function runWithArgs(args) {
+  return [...prepared].find(({ file }) => args.includes(MESSAGES + file));
+}
 
 /**
  * beginRun names the file for the run that is being prepared. By the process id in
@@ -31,13 +49,15 @@ export function beginRun(config) {
 /**
  * keepTranscript notes what was said before this turn, as OpenAI spells it.
  * @param {{prompt: string, messages: any[]}} event
+ * @param {Run["chat"]} chat
  */
-export function keepTranscript({ prompt, messages }) {
+export function keepTranscript({ prompt, messages }, chat) {
   const run = runs.getStore();
   if (!run) return;
+  run.chat = chat;
   const said = messages
     .filter((message) => message?.role === "user" || message?.role === "assistant")
-    .map(({ role, content }) => ({ role, content: textOf(content) }));
+    .map(({ role, content }) => ({ role, content: role === "user" ? textOf(content) : textOf(content).replace(REMARKS, "") }));
   const last = said.at(-1);
   if (last?.role === "user" && isInHand(last.content, prompt)) said.pop();
   run.messages = said.filter(({ content }) => content.trim() !== "");
@@ -63,15 +83,20 @@ function isInHand(message, prompt) {
 /** stageTranscript writes the file, for our user alone and until the run ends. */
 export async function stageTranscript() {
   const run = runs.getStore();
-  if (!run?.messages?.length) return undefined;
-  const cleanup = () => rm(run.file, { force: true });
+  if (!run) return undefined;
+  prepared.add(run);
+  const remove = () => rm(run.file, { force: true });
+  const cleanup = () => {
+    prepared.delete(run);
+    return remove();
+  };
+  if (!run.messages?.length) return { cleanup };
   try {
     await writeFile(run.file, JSON.stringify(run.messages), { mode: 0o600, flag: "wx" });
   } catch (error) {
     // A turn without the transcript is better than none.
     console.warn(`agy-wrap: cannot pass on the transcript: ${error}`);
-    await cleanup().catch(() => {});
-    return undefined;
+    await remove().catch(() => {});
   }
   return { cleanup };
 }
@@ -79,4 +104,15 @@ export async function stageTranscript() {
 /** @param {readonly string[]} args */
 export function withoutUnstaged(args) {
   return args.filter((arg) => !arg.startsWith(MESSAGES) || existsSync(arg.slice(MESSAGES.length)));
+}
+
+/**
+ * nameRun gives an answer of agy's the id of its run, as OpenClaw does for an API's.
+ * Without it OpenClaw cannot find a subagent's answer, and passes on only the first 4 kB.
+ * @param {any} message
+ */
+export function nameRun(message) {
+  const { role, provider: from, idempotencyKey: key, __openclaw: facts } = message;
+  if (role !== "assistant" || from !== provider.id || !key?.startsWith(ANSWER_KEY)) return undefined;
+  return { message: { ...message, __openclaw: { runId: key.slice(ANSWER_KEY.length), ...facts } } };
 }

@@ -5,10 +5,12 @@ import { join } from "node:path";
 
 const FORMAT = 1;
 
+/** @typedef {"low" | "medium" | "high" | "xhigh" | "max"} Level */
+
 export class Wrapper {
   /** @param {string} dir is the plugin's folder. */
   constructor(dir) {
-    /** @type {{format: number, command: string, args: string[], turnArgs: string[], imageArgs: string[], imageModel: string, models: {id: string}[], env: Record<string, string>, exactTools: boolean}} */
+    /** @type {{format: number, command: string, args: string[], turnArgs: string[], imageArgs: string[], imageModel: string, models: {id: string}[], names: Record<string, {family: string, level?: Level}>, env: Record<string, string>, permissions: string}} */
     this.settings = JSON.parse(readFileSync(join(dir, "settings.json"), "utf8"));
     if (this.settings.format !== FORMAT) {
       throw new Error(`settings.json has format ${this.settings.format}, not ${FORMAT}; run agy-wrap setup openclaw again`);
@@ -16,14 +18,23 @@ export class Wrapper {
   }
 
   /**
+   * model parts a model's name from the level that it ends in, if any.
+   * @param {string} name
+   */
+  model(name) {
+    const { family = name, level } = this.settings.names[name] ?? {};
+    return { family, level, withoutLevel: level ? name.slice(0, -`-${level}`.length) : name };
+  }
+
+  /**
    * run returns what the binary printed. If it fails, the error has its words.
    * @param {string[]} args
-   * @param {{input?: string, cwd?: string, timeout?: number, signal?: AbortSignal}} [options]
+   * @param {{input?: string, cwd?: string, env?: Record<string, string>, timeout?: number, signal?: AbortSignal}} [options]
    * @returns {Promise<{stdout: string, stderr: string}>}
    */
   run(args, { input = "", timeout = 60_000, ...rest } = {}) {
     const { command, args: pinned, env } = this.settings;
-    const options = { ...rest, timeout, env: { ...process.env, ...env }, maxBuffer: 64 << 20, windowsHide: true };
+    const options = { ...rest, timeout, env: { ...process.env, ...env, ...rest.env }, maxBuffer: 64 << 20, windowsHide: true };
     return new Promise((resolve, reject) => {
       const child = execFile(command, [...pinned, ...args], options, (error, stdout, stderr) =>
         error ? reject(new Error(stderr.trim() || error.message)) : resolve({ stdout, stderr }),

@@ -7,7 +7,7 @@ import (
 )
 
 // Open resumes the conversation options.ID and returns its steps so far, with their
-// type, status, time and usage, and the text of prompts, replies and errors.
+// type, status, time and usage, and the text of prompts, replies, errors and summaries.
 func Open(root string, options Options) (*Conversation, []Step, error) {
 	c := &Conversation{Options: options, root: root, latest: time.Now()}
 	if err := c.connect("mode=rw"); err != nil {
@@ -39,6 +39,9 @@ func (c *Conversation) load() ([]Step, error) {
 			return nil, err
 		}
 		step := decodeStep(payload)
+		if owner := message(payload).getStr(5, 20, 4); owner != c.ID {
+			step.InheritedFrom = owner
+		}
 		steps = append(steps, step)
 		c.steps, c.latest = index+1, step.Time
 		if step.Type == TypeUser {
@@ -53,7 +56,7 @@ func decodeStep(m message) Step {
 		Type:   Type(m.getNum(1)),
 		Status: Status(m.getNum(4)),
 		Time:   time.Unix(int64(m.getNum(5, 1, 1)), int64(m.getNum(5, 1, 2))),
-		Text:   m.getStr(19, 3, 1) + m.getStr(20, 1) + m.getStr(24, 3, 1), // a step has only one of these
+		Text:   m.getStr(19, 3, 1) + m.getStr(20, 1) + m.getStr(24, 3, 1) + m.getStr(30, 5), // a step has only one of these
 		Usage: Usage{
 			Input: m.getNum(5, 9, 2), CacheRead: m.getNum(5, 9, 5),
 			Output: m.getNum(5, 9, 3), Thinking: m.getNum(5, 9, 9),

@@ -1,5 +1,5 @@
 // Package mcptest is a small real MCP server, built on the official SDK, for
-// tests, the demo and the benchmark.
+// tests and the benchmark.
 //
 // Its tools are:
 //
