@@ -129,6 +129,7 @@ func TestSignalsStayInside(t *testing.T) {
 	onEachLandlock(t, func(t *testing.T, version int) {
 		// The wrapper is in the same group, and would die of SIGABRT.
 		cmd := wrapper(t, version, `
+[ $PPID = 1 ] || { echo 'not in a namespace of its own'; exit; }
 kill -TERM 1 2>/dev/null; kill -SEGV 1 2>/dev/null; kill -KILL 1 2>/dev/null
 yes 'timeout 0.05 bash -c "sleep 1000; :"; [ $? = 124 ]'
 sleep 1000 & trap 'echo own' ABRT; ulimit -c 0

@@ -14,19 +14,28 @@ import (
 	"agy-wrap/internal/test/testkit"
 )
 
+// readPid fails on a file without a pid: a signal to 0 would go to the test's own group.
+func readPid(t *testing.T, file string) int {
+	t.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(read(t, file)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pid
+}
+
 // awaitGone waits until the process whose pid is in a file has ended. Unless it must
 // be reaped too, a zombie counts: not every init reaps.
 func awaitGone(t *testing.T, pidFile string, reaped bool) {
 	t.Helper()
-	pid := strings.TrimSpace(read(t, pidFile))
+	pid := readPid(t, pidFile)
 	for end := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		stat, err := os.ReadFile("/proc/" + pid + "/stat")
+		stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 		if err != nil || (!reaped && strings.Contains(string(stat), ") Z ")) {
 			return
 		}
 		if time.Now().After(end) {
-			number, _ := strconv.Atoi(pid)
-			_ = syscall.Kill(number, syscall.SIGKILL)
+			_ = syscall.Kill(pid, syscall.SIGKILL)
 			t.Fatalf("%s is still there: %s", filepath.Base(pidFile), stat)
 		}
 	}
@@ -74,12 +83,11 @@ func TestATurnThatEndsByItselfKeepsItsCommands(t *testing.T) {
 	h := testkit.User(t)
 	command := commandAction(`cd ` + h.Work + `; sleep 600 >/dev/null 2>&1 & echo $! >server`)
 	h.Must(t, 0, "", "--max-steps", "5", "--dangerously-skip-permissions", "-p", "sim: "+command+"; say Started.")
-	pid := strings.TrimSpace(read(t, filepath.Join(h.Work, "server")))
-	if stat := read(t, "/proc/"+pid+"/stat"); strings.Contains(stat, ") Z ") {
+	pid := readPid(t, filepath.Join(h.Work, "server"))
+	if stat := read(t, "/proc/"+strconv.Itoa(pid)+"/stat"); strings.Contains(stat, ") Z ") {
 		t.Fatalf("the command has ended: %s", stat)
 	}
-	number, _ := strconv.Atoi(pid)
-	_ = syscall.Kill(number, syscall.SIGKILL)
+	_ = syscall.Kill(pid, syscall.SIGKILL)
 }
 
 func TestAStopOfAgySparesTheCallersOwnChildren(t *testing.T) {
