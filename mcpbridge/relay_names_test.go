@@ -1,8 +1,11 @@
 package mcpbridge_test
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
+	"strconv"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -40,20 +43,32 @@ type rawPage struct {
 	NextCursor *string    `json:"nextCursor"`
 }
 
+// markingCursors says in a header whether a request has a cursor. The SDK takes an empty one for none.
+func markingCursors(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.Header.Set("Has-Cursor", strconv.FormatBool(bytes.Contains(body, []byte(`"cursor"`))))
+		next(w, r)
+	}
+}
+
 func TestAnEmptyCursorEndsOnlyAnOlderServersList(t *testing.T) {
 	for want, handler := range map[string]func(*mcptest.Server) http.HandlerFunc{"a b": statelessHandler, "a": streamableHandler} {
 		backend := mcptest.New("paged")
-		pages := make(chan *rawPage, 2)
-		pages <- &rawPage{Tools: []mcp.Tool{{Name: "a"}}, NextCursor: new("")}
-		pages <- &rawPage{Tools: []mcp.Tool{{Name: "b"}}}
 		backend.MCP.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 			return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-				if method == "tools/list" && len(pages) > 0 {
-					return <-pages, nil
+				switch {
+				case method != "tools/list":
+					return next(ctx, method, req)
+				case req.GetExtra().Header.Get("Has-Cursor") == "true":
+					return &rawPage{Tools: []mcp.Tool{{Name: "b"}}}, nil
+				default:
+					return &rawPage{Tools: []mcp.Tool{{Name: "a"}}, NextCursor: new("")}, nil
 				}
-				return next(ctx, method, req)
 			}
 		})
-		equal(t, connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{{Name: "paged", URL: serveHTTP(t, handler(backend))}}}).tools(), want)
+		url := serveHTTP(t, markingCursors(handler(backend)))
+		equal(t, connect(t, mcpbridge.Relay{Servers: []mcpbridge.Server{{Name: "paged", URL: url}}}).tools(), want)
 	}
 }
