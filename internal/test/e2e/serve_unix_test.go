@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,24 +16,6 @@ import (
 
 	"agy-wrap/internal/test/testkit"
 )
-
-// awaitServedAgyEnd waits for the fake agy that last said it was ready. A
-// zombie has ended: without an init, nothing may collect it.
-func awaitServedAgyEnd(t *testing.T, h *testkit.Home) {
-	t.Helper()
-	pid, err := strconv.Atoi(strings.TrimSpace(h.Recorded("ready")))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-		if syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ") {
-			return
-		}
-	}
-	_ = syscall.Kill(pid, syscall.SIGKILL)
-	t.Fatal("agy is still running")
-}
 
 func TestServeLeavesNoOrphan(t *testing.T) {
 	t.Parallel()
@@ -62,7 +43,7 @@ func TestServeLeavesNoOrphan(t *testing.T) {
 			}()
 			host.awaitProgress("running wait")
 			c.end(host.cmd, cancel)
-			awaitServedAgyEnd(t, h)
+			awaitGone(t, filepath.Join(h.Record, "ready"), false)
 			if ctx.Err() != nil {
 				host.call("ask", serveArgs{"prompt": "still there?"})
 			}
@@ -115,7 +96,7 @@ func TestServeEndsWithItsInput(t *testing.T) {
 	if err := cmd.Wait(); err != nil {
 		t.Errorf("the server ended with %v", err)
 	}
-	awaitServedAgyEnd(t, h)
+	awaitGone(t, filepath.Join(h.Record, "ready"), false)
 	_, staged, _ := strings.Cut(h.Recorded("args"), "--add-dir=")
 	staged, _, _ = strings.Cut(staged, "\n")
 	if _, err := os.Stat(staged); !filepath.IsAbs(staged) || err == nil {

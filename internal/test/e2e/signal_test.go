@@ -111,7 +111,7 @@ func TestNoKillLeavesAgyRunning(t *testing.T) {
 			cmd.ExtraFiles = []*os.File{w}
 			startReady(t, cmd)
 			_ = w.Close()
-			agy, _ := strconv.Atoi(strings.TrimSpace(h.Recorded("ready")))
+			agy := readPid(t, filepath.Join(h.Record, "ready"))
 			if pgid, _ := syscall.Getpgid(agy); pgid != cmd.Process.Pid {
 				t.Errorf("agy is in group %d, not the caller's %d", pgid, cmd.Process.Pid)
 			}

@@ -6,11 +6,9 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -76,11 +74,10 @@ func TestAClaimLastsAsLongAsTheAgyThatTheWrapperBecame(t *testing.T) {
 	if line, err := bufio.NewReader(stderr).ReadString('\n'); err != nil || !strings.Contains(line, "ready") {
 		t.Fatalf("%q, %v", line, err)
 	}
-	if pid, err := strconv.Atoi(strings.TrimSpace(h.Recorded("grandchild"))); err == nil {
-		defer func() { _ = syscall.Kill(pid, syscall.SIGKILL) }()
-	}
-	if pid := strings.TrimSpace(h.Recorded("ready")); pid != fmt.Sprint(cmd.Process.Pid) {
-		t.Errorf("agy is process %s, so the wrapper did not exec", pid)
+	grandchild := readPid(t, filepath.Join(h.Record, "grandchild"))
+	defer func() { _ = syscall.Kill(grandchild, syscall.SIGKILL) }()
+	if pid := readPid(t, filepath.Join(h.Record, "ready")); pid != cmd.Process.Pid {
+		t.Errorf("agy is process %d, so the wrapper did not exec", pid)
 	}
 	wantClaims := func(want error, refs ...session.Ref) {
 		t.Helper()
